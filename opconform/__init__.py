@@ -1,0 +1,43 @@
+"""A conformance runner for tensor operators. The names in `__all__` are the whole public API."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from opconform.core.backend import (
+        Backend,
+        Call,
+        Description,
+        DeviceError,
+        MemoryFault,
+        OutputInfo,
+        Unavailable,
+        Unsupported,
+    )
+    from opconform.ops.definition import Input, Output, operator
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Backend",
+    "Call",
+    "Description",
+    "DeviceError",
+    "Input",
+    "MemoryFault",
+    "Output",
+    "OutputInfo",
+    "Unavailable",
+    "Unsupported",
+    "operator",
+]
+
+_DEFINING_OPERATORS = ("Input", "Output", "operator")
+
+
+def __getattr__(name: str) -> Any:
+    # Lazy, so that `opconform --help` does not import NumPy.
+    if name not in __all__:
+        raise AttributeError(f"module 'opconform' has no attribute {name!r}")
+    module = "opconform.ops.definition" if name in _DEFINING_OPERATORS else "opconform.core.backend"
+    return getattr(import_module(module), name)

@@ -1,0 +1,103 @@
+"""What a backend implements, what it is given, and what it may raise."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import Any, Literal
+
+import numpy as np
+
+from opconform.core.dtypes import Array, Shape
+
+
+class Unsupported(Exception):
+    """The backend has no kernel for this call."""
+
+
+class Unavailable(Exception):
+    """The backend cannot start. The message is the remedy."""
+
+
+class MemoryFault(Exception):
+    """A kernel touched memory that is not its own, or left part of an output unwritten. The check fails."""
+
+
+class DeviceError(Exception):
+    """The device is in doubt. The result is `error`, and the next call gets a fresh process."""
+
+
+@dataclass(frozen=True)
+class OutputInfo:
+    """One output that the caller wants. `shape` is None where it depends on the data, or the input is invalid."""
+
+    name: str
+    dtype: np.dtype[Any]
+    shape: Shape | None
+
+
+@dataclass(frozen=True)
+class Call:
+    """One application of an operator.
+
+    Attributes:
+        op: The operator's snake_case name.
+        inputs: The arrays in order, with None for an absent optional one. A rejection check may pass a non-array.
+        attrs: Every attribute, with defaults filled in. Lists are lists, and a dtype is its name.
+        dtype: That of the operator's data input, or of its output where it has no input.
+        outputs: The outputs to return, in order.
+        notes: What `note` has collected.
+    """
+
+    op: str
+    inputs: Sequence[Any]
+    attrs: Mapping[str, Any]
+    dtype: np.dtype[Any]
+    outputs: Sequence[OutputInfo] = ()
+    notes: list[str] = field(default_factory=list, repr=False)
+
+    def note(self, text: str) -> None:
+        """Put a fact on the result, such as a composed graph or inserted casts."""
+        if text not in self.notes:
+            self.notes.append(text)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Description:
+    """What a backend says of itself.
+
+    Attributes:
+        versions: Library name to version. Version ranges in known failures refer to the first.
+        device: Where the kernels run.
+        software_device: Whether the device is emulated on the CPU.
+        reduced_precision: "tf32" if float32 matrix products round their operands to 11 bits; allowances follow.
+        max_workers: The most processes that may hold this backend at once.
+        known_failures: Known-failure files that the backend ships.
+        traits: Facts that a known failure can require, such as {"provider": "cpu"}.
+    """
+
+    versions: Mapping[str, str] = field(default_factory=dict)
+    device: str = "cpu"
+    software_device: bool = False
+    reduced_precision: Literal["tf32"] | None = None
+    max_workers: int | None = None
+    known_failures: Sequence[str | PathLike[str]] = ()
+    traits: Mapping[str, str] = field(default_factory=dict)
+
+
+class Backend:
+    """A set of kernels under test. `forward` alone makes one.
+
+    `KEY=VALUE` options reach the constructor as keyword arguments, with strings for values.
+    """
+
+    def forward(self, call: Call) -> Sequence[Array]:
+        """Return one array for each of `call.outputs`. Raise TypeError or ValueError to refuse invalid input."""
+        raise Unsupported("no forward kernel")
+
+    def backward(self, call: Call, cotangents: Sequence[Array | None], wrt: Sequence[int]) -> Sequence[Array]:
+        """Given a cotangent for each output (None where none flows), return a gradient for each position in `wrt`."""
+        raise Unsupported("no backward kernel")
+
+    def describe(self) -> Description:
+        """Versions, device and limits, for the report and the runner."""
+        return Description()

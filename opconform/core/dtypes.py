@@ -1,0 +1,115 @@
+"""The element types, by name, and what each can hold."""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Shape: TypeAlias = tuple[int, ...]
+Scalar: TypeAlias = bool | int | float
+
+FLOATS = ("float16", "bfloat16", "float32", "float64")
+SIGNED = ("int8", "int16", "int32", "int64")
+UNSIGNED = ("uint8", "uint16", "uint32", "uint64")
+INTEGERS = SIGNED + UNSIGNED
+NUMBERS = FLOATS + INTEGERS
+ALL = (*NUMBERS, "bool")
+
+
+@dataclass(frozen=True)
+class FloatFormat:
+    """A binary floating-point format."""
+
+    bits_of_precision: int
+    max_exponent: int
+
+    @property
+    def roundoff(self) -> float:
+        """The largest relative error of one rounding to nearest."""
+        return 2.0**-self.bits_of_precision
+
+    @property
+    def largest(self) -> float:
+        return (2 - 2 * self.roundoff) * 2.0**self.max_exponent
+
+    @property
+    def smallest_normal(self) -> float:
+        return 2.0 ** (1 - self.max_exponent)
+
+    @property
+    def smallest_subnormal(self) -> float:
+        return self.smallest_normal * 2 * self.roundoff
+
+    def spacing(self, values: Array) -> Array:
+        """One unit in the last place at each value."""
+        _, exponents = np.frexp(np.maximum(np.abs(values), self.smallest_normal))
+        return np.asarray(np.ldexp(1.0, exponents - self.bits_of_precision))
+
+
+FORMATS = {
+    "float16": FloatFormat(11, 15),
+    "bfloat16": FloatFormat(8, 127),
+    "float32": FloatFormat(24, 127),
+    "float64": FloatFormat(53, 1023),
+}
+
+
+@cache
+def numpy_dtype(name: str) -> np.dtype[Any]:
+    if name == "bfloat16":
+        import ml_dtypes  # slow to import, and most processes never need it
+
+        return np.dtype(ml_dtypes.bfloat16)
+    return np.dtype(name)
+
+
+@cache
+def name_of(dtype: np.dtype[Any]) -> str:
+    """`dtype.name`, which NumPy works out afresh, and slowly, on each use."""
+    return dtype.name
+
+
+def item_size(name: str) -> int:
+    return 2 if name == "bfloat16" else numpy_dtype(name).itemsize
+
+
+@cache
+def integer_range(name: str) -> tuple[int, int]:
+    """The lowest and the highest value of an integer dtype or of bool."""
+    if name == "bool":
+        return 0, 1
+    limits = np.iinfo(name)
+    return int(limits.min), int(limits.max)
+
+
+def can_hold(name: str, value: Scalar) -> bool:
+    """Whether a value survives conversion: exactly for integers, and without overflow for floats."""
+    if name in FLOATS:
+        if isinstance(value, float) and not math.isfinite(value):
+            return True
+        return abs(value) <= FORMATS["float64"].largest and bool(np.isfinite(round_to(float(value), name)))
+    low, high = integer_range(name)
+    return low <= value <= high and value == int(value)
+
+
+def round_to(values: Any, name: str) -> Array:
+    """Convert to a dtype with a single rounding to nearest."""
+    with np.errstate(all="ignore"):
+        if name == "bfloat16":
+            # ml_dtypes goes through float32, which rounds twice.
+            wide = np.asarray(values, np.float64)
+            spacing = FORMATS[name].spacing(wide)
+            values = np.rint(wide / spacing) * spacing
+        return np.asarray(values, numpy_dtype(name))
+
+
+def widen(values: Array) -> Array:
+    """Floats as float64, and anything else as it is."""
+    if name_of(values.dtype) not in FLOATS:
+        return values
+    with np.errstate(invalid="ignore"):  # a signalling NaN
+        return values.astype(np.float64, copy=False)

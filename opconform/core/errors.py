@@ -1,0 +1,46 @@
+"""Errors that reach the user as a message and an exit code, never as a traceback."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Location:
+    """A place in a file. Lines and columns count from 1."""
+
+    file: str
+    line: int = 1
+    column: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One thing wrong with a file that the user wrote."""
+
+    location: Location
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.location}: {self.cause}"
+
+
+class UsageError(Exception):
+    """Bad usage or bad input. Exit code 2."""
+
+
+class SpecError(UsageError):
+    """All that is wrong with some specs or known-failure files. Exit code 2."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = tuple(dict.fromkeys(problems))
+        super().__init__(self.problems)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+class RunnerError(Exception):
+    """A backend cannot start, or the runner cannot do its work. Exit code 3."""

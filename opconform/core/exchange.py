@@ -1,0 +1,75 @@
+"""What passes between a check and a backend's process."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol, TypeAlias
+
+from opconform.core.backend import Call, Description
+from opconform.core.case import Layout
+from opconform.core.dtypes import Array, Scalar, Shape
+
+
+@dataclass(frozen=True)
+class Request:
+    """A forward call or, with `cotangents`, a backward one. Arrays are row-major; the callee builds the layouts."""
+
+    call: Call
+    layouts: Sequence[Layout]
+    cotangents: Sequence[Array | None] | None = None
+    wrt: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
+class Change:
+    """An argument that the kernel wrote to. `index` is the first changed element, or None if only padding changed."""
+
+    argument: Literal["input", "cotangent"]
+    position: int
+    count: int
+    index: Shape | None
+    before: Scalar | None
+    after: Scalar | None
+
+
+Outcome: TypeAlias = Literal[
+    "returned",
+    "malformed",  # it returned something other than a sequence of arrays
+    "unsupported",
+    "raised",
+    "memory_fault",
+    "crash",
+    "timeout",
+]
+
+
+@dataclass(frozen=True)
+class Reply:
+    """How a call ended.
+
+    Attributes:
+        arrays: What was returned, as ndarrays.
+        message: Why it did not return: the exception's type and text, the signal or the time limit.
+        raised: The names of the exception's class and of its bases.
+        log: A traceback, or the last that the process printed.
+    """
+
+    outcome: Outcome
+    arrays: Sequence[Array] = ()
+    message: str = ""
+    raised: Sequence[str] = ()
+    notes: Sequence[str] = ()
+    changes: Sequence[Change] = ()
+    log: str = ""
+
+
+class Callee(Protocol):
+    """A started backend, wherever it runs. `invoke` leaves the request's arrays alone, and survives any kernel."""
+
+    @property
+    def label(self) -> str:
+        """The argument as given to `--backend`."""
+
+    @property
+    def description(self) -> Description: ...
+
+    def invoke(self, request: Request) -> Reply: ...

@@ -1,0 +1,65 @@
+"""Everything that one run found."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from opconform.core.result import STATUSES, Result, Status
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class BackendRecord:
+    """A backend as it was run. `name` is the argument without its options."""
+
+    name: str
+    options: dict[str, str] = field(default_factory=dict)
+    versions: dict[str, str] = field(default_factory=dict)
+    device: str = "cpu"
+    software_device: bool = False
+    reduced_precision: str | None = None
+    traits: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Part `index` of `count`, from 1. `selection` is a digest of the cases before they were shared out."""
+
+    index: int
+    count: int
+    selection: str
+
+
+@dataclass(kw_only=True)
+class Report:
+    """A run.
+
+    Attributes:
+        complete: Whether every selected case was run.
+        exit_code: What the run exited with.
+        backends: By the argument as given to `--backend`.
+        plugins: The files given to `--plugin`, which a rerun needs too.
+        problems: Why the run is incomplete, or is red although no result is.
+        warnings: What deserves a look, such as a known failure that matched nothing.
+        excerpts: The spec's lines for each failing case, by "file:line" of its origin.
+    """
+
+    format_version: int = FORMAT_VERSION
+    complete: bool
+    exit_code: int
+    seed: int
+    started: str = ""
+    seconds: float = 0.0
+    environment: dict[str, str] = field(default_factory=dict)
+    backends: dict[str, BackendRecord] = field(default_factory=dict)
+    plugins: tuple[str, ...] = ()
+    shard: Shard | None = None
+    problems: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    excerpts: dict[str, str] = field(default_factory=dict)
+    results: list[Result] = field(default_factory=list)
+
+    @property
+    def summary(self) -> dict[Status, int]:
+        counts = Counter(result.status for result in self.results)
+        return {status: counts[status] for status in STATUSES}

@@ -1,0 +1,120 @@
+"""The verdict of one check on one backend, and the evidence for it."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias, get_args
+
+from opconform.core.case import Check
+from opconform.core.dtypes import Scalar, Shape
+from opconform.core.errors import Location
+
+Status: TypeAlias = Literal["pass", "fail", "error", "crash", "timeout", "unsupported", "skip", "xfail", "xpass"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+FAILING: frozenset[Status] = frozenset({"fail", "error", "crash", "timeout"})
+NOT_RUN: frozenset[Status] = frozenset({"unsupported", "skip"})
+
+FaultKind: TypeAlias = Literal[
+    "values",  # elements outside the allowance
+    "shape",
+    "dtype",
+    "count",  # too many or too few arrays, or something that is no array
+    "mutation",  # an argument was changed
+    "history",  # the answer belongs to an earlier call
+    "memory",
+    "distribution",
+    "seed",  # a seed does not repeat, or does not matter
+    "accepted",  # invalid input was not refused, or with the wrong exception
+    "error",
+    "crash",
+    "timeout",
+]
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """One wrong element. `ratio` is its error over its allowance: infinite for a lost NaN or an allowance of 0."""
+
+    index: Shape
+    got: Scalar
+    expected: Scalar
+    allowance: float
+    ratio: float
+
+
+@dataclass(frozen=True)
+class ErrorMap:
+    """Where the wrong elements lie. Columns bin the last axis evenly, and rows bin all the others, flattened."""
+
+    rows: int
+    columns: int
+    wrong: tuple[int, ...]  # a count for each cell, row by row
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """A random operator's draws. Each bin has its share of them, and the share that it should have."""
+
+    edges: tuple[float, ...]
+    observed: tuple[float, ...]
+    expected: tuple[float, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """Why a check failed.
+
+    Attributes:
+        tensor: The output, or the input whose gradient is wrong or that was changed.
+        wrong: How many of its elements are wrong.
+        worst: The worst of them, worst first.
+        patterns: Short fixed phrases that hold for all of them, such as "only the tail" or "NaN lost".
+        log: A traceback, or the last that the backend printed.
+    """
+
+    kind: FaultKind
+    tensor: str = ""
+    shape: Shape = ()
+    wrong: int = 0
+    worst: tuple[Mismatch, ...] = ()
+    map: ErrorMap | None = None
+    patterns: tuple[str, ...] = ()
+    log: str = ""
+
+
+@dataclass(kw_only=True)
+class Result:
+    """(id, backend, check, variant) is a key. It holds no timing, so equal runs give equal results.
+
+    Attributes:
+        method: How the expected values and their allowances were found.
+        worst_ratio: The worst error over allowance, of a passing check too.
+        judged: How many elements were compared.
+        unjudged: How many were not, since the standard is silent on them.
+        notes: Facts from the backend.
+        warnings: Doubts about the check itself, such as a tolerance that accepts all zeros.
+        case: On a failure, the resolved case as `serialise.case_to_json` writes it.
+        known: On xfail and xpass, and on a failure above its ceiling, the known failure's reason.
+    """
+
+    id: str
+    op: str
+    dtype: str
+    backend: str
+    check: Check
+    variant: str = ""
+    status: Status
+    message: str = ""
+    method: str = ""
+    worst_ratio: float | None = None
+    judged: int = 0
+    unjudged: int = 0
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    origin: Location | None = None
+    evidence: Evidence | None = None
+    histogram: Histogram | None = None
+    case: dict[str, Any] | None = field(default=None, repr=False)
+    known: str | None = None
+
+    @property
+    def key(self) -> tuple[str, str, str, str]:
+        return self.id, self.backend, self.check, self.variant

@@ -1,0 +1,1 @@
+"""From ONNX's test cases and from models to specs."""

@@ -1,0 +1,1 @@
+"""What each operator means: its signature, reference, domain, accuracy rule and sweeps."""

@@ -1,0 +1,243 @@
+"""The `operator` decorator, and what it records."""
+
+import inspect
+import typing
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias, TypeVar
+
+from opconform.core.case import Source
+from opconform.core.dtypes import FLOATS, Shape
+from opconform.ops import registry
+from opconform.ops.attributes import Attribute, read_attribute
+from opconform.ops.draft import Draft
+
+# In a reference, a float64 array, or a stand-in for one that tracks rounding errors and derivatives.
+Tensor: TypeAlias = Any
+Attrs: TypeAlias = Mapping[str, Any]
+Reference = TypeVar("Reference", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What is known of a case before its data is drawn. The mappings hold the inputs that are present, by name."""
+
+    dtype: str
+    attrs: Attrs
+    shapes: Mapping[str, Shape]
+    dtypes: Mapping[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Input:
+    """How an input differs from a plain tensor of the case's dtype and shape.
+
+    Attributes:
+        dtype: Its default dtype, if not the case's: "int64" for indices, or a function of the case's dtype and attrs.
+        dtypes: The dtypes that it may have, if any besides that default.
+        shape: Its default shape, from the shapes of the inputs before it, by name, and the attributes.
+        domain: Where to draw it from: (low, high), a Source, or a function of the Setting that returns either or None.
+        differentiable: Whether a gradient flows to it when it is floating-point.
+    """
+
+    dtype: str | Callable[[str, Attrs], str] | None = None
+    dtypes: Sequence[str] = ()
+    shape: Callable[[Mapping[str, Shape], Attrs], Shape] | None = None
+    domain: "Domain | Callable[[Setting], Domain | None] | None" = None
+    differentiable: bool = True
+
+
+Domain: TypeAlias = tuple[float, float] | Source
+
+
+@dataclass(frozen=True)
+class Output:
+    """An output.
+
+    Attributes:
+        dtype: Its dtype, if not the case's: a name, or a function of the Setting.
+        differentiable: Whether a gradient flows through it when it is floating-point.
+        optional: Whether it is wanted only by a case that asks for it.
+        count: For a run of outputs (name0, name1, ...), how many there are, from the attributes.
+        data_dependent_shape: Whether backends are left to work out its shape.
+    """
+
+    name: str
+    dtype: str | Callable[[Setting], str] | None = None
+    differentiable: bool = field(default=True, kw_only=True)
+    optional: bool = field(default=False, kw_only=True)
+    count: Callable[[Attrs], int] | None = field(default=None, kw_only=True)
+    data_dependent_shape: bool = field(default=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Exact:
+    """Accuracy rule: nothing is rounded on the way, so any difference is a fault."""
+
+    signed_zeros: bool = True
+
+
+@dataclass(frozen=True)
+class Rounded:
+    """Accuracy rule: each step of the reference may round, and so may each step of the formulas in `also`.
+
+    Those take the reference's arguments and are other well-known ways to compute the same thing.
+    """
+
+    also: Sequence[Callable[..., Any]] = ()
+
+
+Sweep: TypeAlias = Callable[["Operator", str], Iterable[Draft]]
+
+
+@dataclass(frozen=True)
+class Family:
+    """What kindred operators share.
+
+    Attributes:
+        sweeps: By name, functions of the operator and a dtype that yield edge cases.
+        coupled_axes: From the attributes and the rank, the axes along which elements affect each other. Large
+            cases are computed in blocks along the others. None if that cannot be said.
+    """
+
+    name: str
+    sweeps: Mapping[str, Sweep]
+    coupled_axes: Callable[[Attrs, int], Iterable[int]] | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Operator:
+    """One operator. `operator` documents the fields that it takes as arguments."""
+
+    name: str
+    reference: Callable[..., Any]
+    inputs: Mapping[str, Input]
+    optional_inputs: frozenset[str]
+    variadic: bool
+    attributes: Mapping[str, Attribute]
+    outputs: tuple[Output, ...]
+    dtypes: tuple[str, ...]
+    accuracy: Exact | Rounded
+    family: Family
+    sweeps: Mapping[str, Sweep]
+    vary: tuple[Attrs, ...]
+    points: Callable[[Attrs], Iterable[float]] | None
+    silent: Callable[..., Any] | None
+    validate: Callable[[Setting], None] | None
+    differentiable: bool
+    random: Callable[[Attrs], bool]
+    built_in: bool
+
+    @property
+    def summary(self) -> str:
+        return (inspect.getdoc(self.reference) or "").partition("\n\n")[0].replace("\n", " ")
+
+    def input(self, name: str) -> Input:
+        """The description of an input. A variadic operator's inputs have any names, and share one."""
+        return next(iter(self.inputs.values())) if self.variadic else self.inputs[name]
+
+    def outputs_for(self, attrs: Attrs) -> dict[str, Output]:
+        """Every output by name, with runs spelt out."""
+        named = {}
+        for output in self.outputs:
+            suffixes = [""] if output.count is None else map(str, range(output.count(attrs)))
+            named.update({output.name + suffix: output for suffix in suffixes})
+        return named
+
+    def output_dtype(self, output: Output, setting: Setting) -> str:
+        return output.dtype(setting) if callable(output.dtype) else output.dtype or setting.dtype
+
+
+def operator(
+    *,
+    name: str | None = None,
+    dtypes: Sequence[str] = FLOATS,
+    inputs: Mapping[str, Input] | None = None,
+    outputs: Sequence[str | Output] = ("out",),
+    accuracy: Exact | Rounded | None = None,
+    family: Family | None = None,
+    sweeps: Mapping[str, Sweep] | None = None,
+    vary: Sequence[Attrs] = (),
+    points: Sequence[float] | Callable[[Attrs], Iterable[float]] | None = None,
+    silent: Callable[..., Any] | None = None,
+    validate: Callable[[Setting], None] | None = None,
+    differentiable: bool = True,
+    random: bool | Callable[[Attrs], bool] = False,
+) -> Callable[[Reference], Reference]:
+    """Define an operator by its reference, a NumPy function that raises ValueError on invalid input.
+
+    Its positional parameters are the inputs: optional with a default of None, variadic as `*name`. Its keyword-only
+    parameters are the attributes. Floats arrive as float64. Integers of the case's dtype arrive as Python integers in
+    object arrays, so that nothing wraps, unless the accuracy rule is Exact. It returns an array or a tuple of them.
+
+    Args:
+        name: If not the function's own, less any trailing underscore.
+        dtypes: The dtypes that a case may have.
+        inputs: By name, the inputs that are not plain tensors of the case's dtype and shape.
+        outputs: In order.
+        accuracy: By default, each step of the reference may round.
+        family: Supplies the sweeps. By default, ones that assume only that all inputs share a shape.
+        sweeps: Further sweeps by name. One with the name of the family's replaces it.
+        vary: Sets of attributes worth testing. The first is used wherever a sweep needs just one.
+        points: Input values where the definition changes, or a function of the attributes that gives them.
+        silent: Takes the reference's arguments, and returns a mask of the output elements on which the standard is
+            silent: one for all outputs, or a tuple with a mask or None for each.
+        validate: Raises ValueError on invalid shapes or attributes, without needing data.
+        differentiable: Whether gradients are checked.
+        random: Whether the reference returns a Law in place of arrays, or a function of the attributes that tells.
+    """
+
+    def register(reference: Reference) -> Reference:
+        from opconform.ops.families.generic import GENERIC  # families are built from this module's classes
+
+        described, optional, variadic, attributes = _read_signature(reference, inputs or {})
+        chosen = family or GENERIC
+        registry.register(
+            Operator(
+                name=name or reference.__name__.rstrip("_"),
+                reference=reference,
+                inputs=described,
+                optional_inputs=optional,
+                variadic=variadic,
+                attributes=attributes,
+                outputs=tuple(Output(output) if isinstance(output, str) else output for output in outputs),
+                dtypes=tuple(dtypes),
+                accuracy=accuracy or Rounded(),
+                family=chosen,
+                sweeps={**chosen.sweeps, **(sweeps or {})},
+                vary=tuple(vary) or ({},),
+                points=points if points is None or callable(points) else lambda _: points,
+                silent=silent,
+                validate=validate,
+                differentiable=differentiable,
+                random=random if callable(random) else lambda _: random,
+                built_in=reference.__module__.startswith("opconform.ops."),
+            )
+        )
+        return reference
+
+    return register
+
+
+def _read_signature(
+    reference: Callable[..., Any], described: Mapping[str, Input]
+) -> tuple[dict[str, Input], frozenset[str], bool, dict[str, Attribute]]:
+    parameters = inspect.signature(reference).parameters.values()
+    hints = typing.get_type_hints(reference)
+    tensors = [parameter for parameter in parameters if parameter.kind < parameter.KEYWORD_ONLY]
+    inputs = {parameter.name: described.get(parameter.name, Input()) for parameter in tensors}
+    variadic = any(parameter.kind is parameter.VAR_POSITIONAL for parameter in tensors)
+    if variadic and len(tensors) > 1:
+        raise TypeError(f"{reference.__name__}: a variadic input must be the only input")
+    if unknown := sorted(described.keys() - inputs.keys()):
+        raise TypeError(f'{reference.__name__}: `inputs` describes "{unknown[0]}", which is no positional parameter')
+    for parameter in tensors:
+        if parameter.default is not None and parameter.default is not parameter.empty:
+            raise TypeError(f'{reference.__name__}: if "{parameter.name}" is an attribute, put it after a `*`')
+    attributes = {
+        parameter.name: read_attribute(parameter, hints.get(parameter.name))
+        for parameter in parameters
+        if parameter.kind is parameter.KEYWORD_ONLY
+    }
+    optional = frozenset(parameter.name for parameter in tensors if parameter.default is None)
+    return inputs, optional, variadic, attributes

@@ -1,0 +1,84 @@
+"""Every known operator: the catalogue, installed plugins and plugin files."""
+
+import pkgutil
+import sys
+from collections.abc import Iterable
+from functools import cache
+from importlib import import_module, metadata, util
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from opconform.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from opconform.ops.definition import Operator
+
+ENTRY_POINT_GROUP = "opconform.operators"
+
+_operators: dict[str, "Operator"] = {}
+
+
+def fold(name: str) -> str:
+    """Names match whatever their case and underscores: reduce_sum is ReduceSum."""
+    return name.replace("_", "").casefold()
+
+
+def register(operator: "Operator") -> None:
+    if not operator.built_in:
+        _load_catalogue()
+    if fold(operator.name) in _operators:
+        raise ValueError(f'there is already an operator named "{_operators[fold(operator.name)].name}"')
+    _operators[fold(operator.name)] = operator
+
+
+def find_operator(name: str) -> "Operator | None":
+    _load_installed()
+    return _operators.get(fold(name))
+
+
+def get_operator(name: str) -> "Operator":
+    found = find_operator(name)
+    if found is None:
+        raise UsageError(f'there is no operator "{name}". If a plugin defines it, pass --plugin FILE.py.')
+    return found
+
+
+def all_operators() -> list["Operator"]:
+    _load_installed()
+    return sorted(_operators.values(), key=lambda operator: operator.name)
+
+
+def load_plugins(paths: Iterable[str | Path]) -> None:
+    """Run each Python file, once, for the operators that it defines."""
+    for path in paths:
+        _load_plugin(Path(path).resolve())
+
+
+@cache
+def _load_catalogue() -> None:
+    catalogue = import_module("opconform.ops.catalogue")
+    for module in pkgutil.iter_modules(catalogue.__path__):
+        import_module(f"{catalogue.__name__}.{module.name}")
+
+
+@cache
+def _load_installed() -> None:
+    _load_catalogue()
+    for entry_point in metadata.entry_points(group=ENTRY_POINT_GROUP):
+        try:
+            entry_point.load()
+        except Exception as error:
+            raise UsageError(f'the operator plugin "{entry_point.value}" does not load: {error!r}') from error
+
+
+@cache
+def _load_plugin(path: Path) -> None:
+    name = f"opconform_plugin_{len(_operators)}_{path.stem}"
+    spec = util.spec_from_file_location(name, path)
+    if not path.is_file() or spec is None or spec.loader is None:
+        raise UsageError(f"the plugin {path} is not a Python file")
+    module = sys.modules[name] = util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except (Exception, SystemExit) as error:
+        raise UsageError(f"the plugin {path} does not load: {type(error).__name__}: {error}") from error

@@ -1,0 +1,1 @@
+"""Renders results: terminal, JSON, HTML, JUnit and GitHub Actions."""

@@ -1,0 +1,1 @@
+"""Selection, processes, known failures and clusters."""

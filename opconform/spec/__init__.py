@@ -1,0 +1,1 @@
+"""From YAML to cases, and from a case to its input arrays."""

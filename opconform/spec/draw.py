@@ -1,0 +1,103 @@
+"""Draws a case's input arrays. They depend on its id and the seed alone."""
+
+import hashlib
+import math
+from dataclasses import replace
+from types import EllipsisType
+from typing import Any
+
+import numpy as np
+
+from opconform.core.case import Case, InputSpec, Source
+from opconform.core.dtypes import FLOATS, FORMATS, Array, Shape, integer_range, numpy_dtype, round_to
+
+_RANDOM_KINDS = frozenset({"uniform", "normal", "integers", "magnitudes", "choice"})
+
+
+def generator(case: Case, seed: int, purpose: str) -> np.random.Generator:
+    """A stream of its own for each use, so that one use cannot disturb another."""
+    digest = hashlib.blake2b(f"{seed}\0{case.id}\0{purpose}".encode(errors="replace"), digest_size=16).digest()
+    return np.random.Generator(np.random.SFC64(int.from_bytes(digest, "little")))
+
+
+def draw_inputs(case: Case, seed: int) -> list[Any]:
+    rng = generator(case, seed, "inputs")
+    return [None if spec is None else draw_input(spec, rng) for spec in case.inputs]
+
+
+def draw_other_inputs(case: Case, seed: int, first: list[Any]) -> list[Any] | None:
+    """Other data of the same shapes and from the same sources, or None if the case leaves no room for any."""
+    rng = generator(case, seed, "other inputs")
+    other = []
+    for spec, array in zip(case.inputs, first, strict=True):
+        if spec is None or spec.source.kind == "python":
+            other.append(array)
+        elif spec.source.kind in _RANDOM_KINDS or spec.source.kind == "fill":
+            other.append(draw_input(replace(spec, overrides=()), rng))
+        else:
+            # Listed indices and the like may be valid only where they stand.
+            other.append(np.roll(array, 1) if spec.dtype == case.dtype else array)
+    differs = any(isinstance(a, np.ndarray) and a.tobytes() != b.tobytes() for a, b in zip(first, other, strict=True))
+    return other if differs else None
+
+
+def draw_input(spec: InputSpec, rng: np.random.Generator) -> Any:
+    if spec.source.kind == "python":
+        return spec.source.argument
+    array = _draw(spec.source, spec.shape, spec.dtype, rng)
+    for index, value in spec.overrides:
+        array[parse_index(index)] = round_to(value, spec.dtype)
+    return array
+
+
+def parse_index(text: str) -> tuple[int | slice | EllipsisType, ...]:
+    """A NumPy index from its text, such as "3, -1", "::2" or "..., 0". Raises ValueError."""
+    index: list[int | slice | EllipsisType] = []
+    for part in filter(None, (part.strip() for part in text.strip().strip("()[]").split(","))):
+        if part == "...":
+            index.append(...)
+        elif ":" in part and part.count(":") <= 2:
+            index.append(slice(*(int(bound) if bound.strip() else None for bound in part.split(":"))))
+        else:
+            index.append(int(part))
+    return tuple(index)
+
+
+def _draw(source: Source, shape: Shape, dtype: str, rng: np.random.Generator) -> Array:
+    argument = source.argument
+    match source.kind:
+        case "uniform":
+            low, high = argument
+            fractions = rng.random(shape)
+            wide = math.isinf(high - low)
+            return _stored(low * (1 - fractions) + high * fractions if wide else low + (high - low) * fractions, dtype)
+        case "normal":
+            return _stored(rng.normal(*argument, shape), dtype)
+        case "magnitudes":
+            low, high, *sign = argument
+            with np.errstate(over="ignore"):
+                sizes = np.clip(np.exp(rng.uniform(math.log(low), math.log(high), shape)), low, high)
+            return _stored(sizes * (sign[0] if sign else rng.integers(0, 2, shape) * 2 - 1), dtype)
+        case "integers":
+            low, high = argument
+            return round_to(rng.integers(low, high, shape, np.uint64 if low >= 0 else np.int64, endpoint=True), dtype)
+        case "choice":
+            return np.array(round_to(argument, dtype)[rng.integers(0, len(argument), shape)])
+        case "cycle" | "values":
+            return np.resize(round_to(argument, dtype), shape)
+        case "fill":
+            return np.full(shape, round_to(argument, dtype))
+    loaded = np.load(argument, allow_pickle=False)
+    if loaded.dtype.kind == "V":  # the .npy format has no name for bfloat16
+        loaded = loaded.view(numpy_dtype("bfloat16"))
+    return np.array(round_to(loaded, dtype), order="C").reshape(shape)
+
+
+def _stored(reals: Any, dtype: str) -> Array:
+    """Drawn numbers in the dtype, kept within its range."""
+    if dtype in FLOATS:
+        largest = FORMATS[dtype].largest
+        return round_to(np.clip(reals, -largest, largest), dtype)
+    low, high = integer_range(dtype)
+    top = float(high) if float(high) <= high else math.nextafter(float(high), 0)
+    return round_to(np.clip(np.rint(reals), low, top), dtype)

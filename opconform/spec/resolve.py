@@ -1,0 +1,292 @@
+"""Settles what a draft leaves open, and gives the case its id."""
+
+import difflib
+import math
+from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from opconform.core.case import Case, InputSpec, Source
+from opconform.core.dtypes import FLOATS, Shape, integer_range
+from opconform.ops.definition import Attrs, Operator, Setting
+from opconform.ops.draft import Draft, InputDraft
+from opconform.ops.registry import fold
+
+DEFAULT_VARIADIC_INPUTS = ("x0", "x1")
+_DEFAULT_FLOAT_DOMAIN = (-2, 2)
+_DEFAULT_INTEGER_DOMAIN = (-100, 100)
+
+
+class DraftError(Exception):
+    """A draft that makes no case. `key` is the path to the culprit in a spec's case, such as ("attrs", "axis")."""
+
+    def __init__(self, key: tuple[str, ...], cause: str) -> None:
+        super().__init__(cause)
+        self.key = key
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence to follow an error about an unknown name, with a leading space."""
+    names = list(known)
+    close = difflib.get_close_matches(word.casefold(), names, n=1)
+    close = close or [name for name in names if name.startswith(word.casefold()) or word.casefold().startswith(name)]
+    if close:
+        return f' Did you mean "{close[0]}"?'
+    return f" Choose from {', '.join(names)}." if 0 < len(names) <= 20 else ""
+
+
+def match_name(word: str, known: Iterable[str]) -> str | None:
+    """The known name that a word spells, whatever its case and underscores: transA is trans_a."""
+    return next((name for name in known if fold(name) == fold(word)), None)
+
+
+def resolve(operator: Operator, draft: Draft, dtype: str, *, generated: bool = False) -> Case:
+    """Raises DraftError. Whether the reference accepts the case is not asked here."""
+    if dtype not in operator.dtypes and draft.raises is None:
+        raise DraftError(
+            ("dtype",), f"{operator.name} is not defined on {dtype}. It takes {', '.join(operator.dtypes)}."
+        )
+    stated = _stated_attrs(operator, draft.attrs, dtype)
+    attrs = with_defaults(operator, stated, dtype)
+    drafts = _input_drafts(operator, draft)
+    setting = _setting(operator, draft, drafts, dtype, attrs)
+    inputs = tuple(
+        _input(operator, name, drafts[name], draft, setting) if name in drafts else None
+        for name in (drafts if operator.variadic else operator.inputs)
+    )
+    outputs = _outputs(operator, draft, attrs)
+    return Case(
+        id=_case_id(operator, draft, dtype, stated),
+        op=operator.name,
+        name=draft.name,
+        dtype=dtype,
+        inputs=inputs,
+        attrs=attrs,
+        outputs=outputs,
+        grad=_gradient_sets(operator, draft, setting, outputs),
+        grad_step=draft.grad_step,
+        expect=_expect(operator, draft, outputs),
+        raises=draft.raises,
+        tolerance=draft.tolerance,
+        samples=draft.samples,
+        tags=draft.tags,
+        skip=draft.skip,
+        origin=draft.origin,
+        generated=generated,
+    )
+
+
+def setting_of(case: Case) -> Setting:
+    inputs = case.present_inputs
+    shapes, dtypes = {spec.name: spec.shape for spec in inputs}, {spec.name: spec.dtype for spec in inputs}
+    return Setting(case.dtype, case.attrs, shapes, dtypes)
+
+
+def default_input_dtype(operator: Operator, name: str, dtype: str, attrs: Attrs) -> str:
+    wanted = operator.input(name).dtype
+    return wanted(dtype, attrs) if callable(wanted) else wanted or dtype
+
+
+def with_defaults(operator: Operator, stated: Attrs, dtype: str) -> dict[str, Any]:
+    attrs = {}
+    for name, attribute in operator.attributes.items():
+        if name in stated:
+            attrs[name] = stated[name]
+        elif attribute.required:
+            raise DraftError(("attrs",), f'{operator.name} needs the attribute "{name}".')
+        else:
+            attrs[name] = attribute.coerce(attribute.default, dtype, single_precision=operator.built_in)
+    return attrs
+
+
+def _stated_attrs(operator: Operator, attrs: Attrs, dtype: str) -> dict[str, Any]:
+    stated = {}
+    for word, value in attrs.items():
+        name = word if word in operator.attributes else match_name(word, operator.attributes)
+        if name is None:
+            cause = f'{operator.name} has no attribute "{word}".{suggest(word, operator.attributes)}'
+            raise DraftError(("attrs", word), cause)
+        try:
+            stated[name] = operator.attributes[name].coerce(value, dtype, single_precision=operator.built_in)
+        except ValueError as error:
+            raise DraftError(("attrs", word), f"{error}.") from None
+    return stated
+
+
+def input_name(operator: Operator, word: str) -> str | None:
+    """The input that a word names. The first input also answers to x and to input."""
+    if operator.variadic or word in operator.inputs:
+        return word
+    first = next(iter(operator.inputs), None) if fold(word) in ("x", "input") else None
+    return match_name(word, operator.inputs) or first
+
+
+def output_name(word: str, outputs: Collection[str]) -> str | None:
+    """The output that a word names. The first output also answers to out, output and y."""
+    first = next(iter(outputs), None) if fold(word) in ("out", "output", "y") else None
+    return match_name(word, outputs) or first
+
+
+def _input_drafts(operator: Operator, draft: Draft) -> dict[str, InputDraft]:
+    if operator.variadic:
+        return dict(draft.inputs) or dict.fromkeys(DEFAULT_VARIADIC_INPUTS, InputDraft())
+    named: dict[str, InputDraft] = {}
+    for word, given in draft.inputs.items():
+        name = input_name(operator, word)
+        if name is None:
+            raise DraftError(
+                ("inputs", word), f'{operator.name} has no input "{word}".{suggest(word, operator.inputs)}'
+            )
+        if name in named:
+            raise DraftError(("inputs", word), f'the input "{name}" is given twice.')
+        named[name] = given
+    present = [name for name in operator.inputs if name in named or name not in operator.optional_inputs]
+    return {name: named.get(name, InputDraft()) for name in present}
+
+
+def _setting(operator: Operator, draft: Draft, drafts: Mapping[str, InputDraft], dtype: str, attrs: Attrs) -> Setting:
+    shapes: dict[str, Shape] = {}
+    for name, given in drafts.items():
+        shapes[name] = _shape(operator, name, given, draft, shapes, attrs)
+    dtypes = {name: given.dtype or default_input_dtype(operator, name, dtype, attrs) for name, given in drafts.items()}
+    return Setting(dtype, attrs, shapes, dtypes)
+
+
+def _shape(
+    operator: Operator, name: str, given: InputDraft, draft: Draft, earlier: Mapping[str, Shape], attrs: Attrs
+) -> Shape:
+    kind = given.source.kind if given.source else None
+    derive = operator.input(name).shape
+    if given.shape is not None:
+        return given.shape
+    if kind == "python":
+        return ()
+    if (
+        given.source
+        and kind == "values"
+        and (draft.shape is None or len(given.source.argument) != math.prod(draft.shape))
+    ):
+        return (len(given.source.argument),)
+    if derive and kind != "values":
+        try:
+            return tuple(derive(earlier, attrs))
+        except (ValueError, LookupError, ZeroDivisionError):
+            cause = f'the shape of "{name}" does not follow from the other shapes and the attributes. State it.'
+            raise DraftError(("inputs", name), cause) from None
+    if draft.shape is not None:
+        return draft.shape
+    if earlier:
+        return next(iter(earlier.values()))
+    raise DraftError(("inputs", name), f'the input "{name}" has no shape. Give it one, or give the case a `shape`.')
+
+
+def _input(operator: Operator, name: str, given: InputDraft, draft: Draft, setting: Setting) -> InputSpec:
+    source = given.source or domain_source(operator, name, setting)
+    shape = setting.shapes[name]
+    if source.kind == "values" and len(source.argument) != math.prod(shape):
+        cause = f'"{name}" has {len(source.argument)} values, but its shape {list(shape)} takes {math.prod(shape)}.'
+        raise DraftError(("inputs", name, "values"), cause)
+    layout = given.layout or draft.layout or "contiguous"
+    return InputSpec(name, setting.dtypes[name], shape, source, given.overrides, layout)
+
+
+def domain_source(operator: Operator, name: str, setting: Setting) -> Source:
+    """Where an input is drawn from if the case does not say."""
+    domain = operator.input(name).domain
+    if callable(domain):
+        try:
+            domain = domain(setting)
+        except (ValueError, LookupError, ZeroDivisionError):
+            domain = None  # the shapes or attributes are invalid, and the reference will say how
+    if isinstance(domain, Source):
+        return domain
+    dtype = setting.dtypes[name]
+    if dtype in FLOATS:
+        return Source("uniform", domain or _DEFAULT_FLOAT_DOMAIN)
+    lowest, highest = integer_range(dtype)
+    low, high = domain or _DEFAULT_INTEGER_DOMAIN
+    return Source("integers", (min(max(math.ceil(low), lowest), highest), max(min(math.floor(high), highest), lowest)))
+
+
+def _outputs(operator: Operator, draft: Draft, attrs: Attrs) -> tuple[str, ...]:
+    named = operator.outputs_for(attrs)
+    wanted = draft.outputs
+    if wanted is None:
+        expected = {output_name(word, named) for word in draft.expect}
+        needed = [place for place, (name, out) in enumerate(named.items(), 1) if not out.optional or name in expected]
+        wanted = max(needed, default=0)
+    elif not sum(not output.optional for output in named.values()) <= wanted <= len(named):
+        raise DraftError(("outputs",), f"{operator.name} cannot give just {wanted} of its outputs: {', '.join(named)}.")
+    return tuple(named)[:wanted]
+
+
+def _expect(operator: Operator, draft: Draft, outputs: tuple[str, ...]) -> dict[str, Any]:
+    expect = {}
+    for word, literal in draft.expect.items():
+        name = output_name(word, outputs)
+        if name is None:
+            raise DraftError(("expect", word), f'{operator.name} has no output "{word}".{suggest(word, outputs)}')
+        expect[name] = literal
+    return expect
+
+
+def _gradient_sets(
+    operator: Operator, draft: Draft, setting: Setting, outputs: tuple[str, ...]
+) -> tuple[tuple[str, ...], ...]:
+    if draft.grad is False or draft.raises:
+        return ()
+    named = operator.outputs_for(setting.attrs)
+    flows = any(
+        named[name].differentiable and operator.output_dtype(named[name], setting) in FLOATS for name in outputs
+    )
+    defined = operator.differentiable and flows and not operator.random(setting.attrs)
+    eligible = [
+        name
+        for name, dtype in setting.dtypes.items()
+        if defined and dtype in FLOATS and operator.input(name).differentiable
+    ]
+    if not isinstance(draft.grad, tuple):
+        alone = [(name,) for name in eligible] if draft.grad == "each" and len(eligible) > 1 else []
+        return (tuple(eligible), *alone) if eligible else ()
+    sets = []
+    for words in draft.grad:
+        names = [input_name(operator, word) or word for word in words]
+        for name in names:
+            if name not in setting.dtypes:
+                raise DraftError(("grad",), f'this case has no input "{name}".{suggest(name, setting.dtypes)}')
+            if name not in eligible and setting.dtype in FLOATS:
+                raise DraftError(("grad",), f'{operator.name} has no gradient for "{name}".')
+        sets.append(tuple(dict.fromkeys(name for name in names if name in eligible)))
+    return tuple(dict.fromkeys(names for names in sets if names))
+
+
+def _case_id(operator: Operator, draft: Draft, dtype: str, stated: Attrs) -> str:
+    parts = [dtype]
+    if draft.shape is not None:
+        parts.append(format_shape(draft.shape))
+    for name in operator.attributes:
+        if name in stated:
+            parts.append(f"{name}={_format_attr(stated[name])}")
+    return f"{operator.name}/{draft.name}[{','.join(parts)}]"
+
+
+def format_shape(shape: Shape) -> str:
+    return "x".join(map(str, shape)) or "scalar"
+
+
+def _format_attr(value: Any) -> str:
+    if isinstance(value, list):
+        return f"({','.join(map(_format_attr, value))})"
+    if isinstance(value, float):
+        return "-0" if value == 0 and math.copysign(1, value) < 0 else _format_float(value + 0.0)
+    return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+
+
+@lru_cache(maxsize=1024)
+def _format_float(value: float) -> str:
+    """The fewest digits that give the number back, as a float32 if it is one."""
+    with np.errstate(over="ignore"):
+        single = np.float32(value)
+    return repr(float(str(single)) if float(single) == value else value).removesuffix(".0")

@@ -1,0 +1,55 @@
+"""Expands a draft's `sweep` into the edge cases that the operator's family generates."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+from opconform.core.case import Case
+from opconform.ops.definition import Operator
+from opconform.ops.draft import Draft, InputDraft
+from opconform.spec.resolve import DraftError, input_name, match_name, resolve, suggest
+
+
+def expand_sweeps(operator: Operator, draft: Draft, dtype: str, names: Sequence[str]) -> Iterator[Case]:
+    """The cases of the named sweeps, or of "all". What the draft states wins over what they would choose.
+
+    Raises DraftError. A case that the draft has changed is not `generated`, and the reference may refuse it.
+    """
+    for name in names:
+        if name != "all" and name not in operator.sweeps:
+            raise DraftError(("sweep",), f'{operator.name} has no sweep "{name}".{suggest(name, operator.sweeps)}')
+    if dtype not in operator.dtypes:
+        resolve(operator, replace(draft, raises=None), dtype)
+    untouched = not (draft.attrs or draft.inputs or draft.expect or draft.outputs)
+    seen = set()
+    for name, sweep in operator.sweeps.items():
+        if name in names or "all" in names:
+            for edge in sweep(operator, dtype):
+                case = resolve(operator, _overlaid(operator, edge, draft), dtype, generated=untouched)
+                # Stated attributes make edge cases that differed only in those into one.
+                if untouched or case.id not in seen:
+                    seen.add(case.id)
+                    yield case
+
+
+def _overlaid(operator: Operator, edge: Draft, draft: Draft) -> Draft:
+    attrs = {match_name(word, operator.attributes) or word: value for word, value in draft.attrs.items()}
+    inputs = dict(edge.inputs)
+    for word, given in draft.inputs.items():
+        name = input_name(operator, word) or word
+        stated: dict[str, Any] = {f.name: v for f in fields(given) if (v := getattr(given, f.name)) != f.default}
+        inputs[name] = replace(inputs.get(name, InputDraft()), **stated)
+    edge_grad = "each" if edge.grad is None else edge.grad
+    return replace(
+        draft,
+        name=f"{draft.name}.{edge.name}",
+        shape=edge.shape,
+        attrs={**edge.attrs, **attrs},
+        inputs=inputs,
+        layout=draft.layout or edge.layout,
+        outputs=draft.outputs or edge.outputs,
+        grad=edge_grad if draft.grad in (None, True) or edge.grad is False else draft.grad,
+        raises=edge.raises,
+        samples=edge.samples if draft.samples is None else draft.samples,
+        tags=(*draft.tags, *edge.tags),
+    )

@@ -1,0 +1,1 @@
+"""What follows a run: shrinking, reproducers, diffs and exploring."""
