@@ -1,6 +1,8 @@
 """Cases and results as strict JSON values, in which NaN and the infinities are strings."""
 
+import json
 import math
+import re
 from typing import Any
 
 import msgspec
@@ -10,8 +12,7 @@ from opconform.core.result import Result
 
 _NON_FINITE = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
 
-# The fields of a result that can hold a float.
-_NUMERIC_FIELDS = ("worst_ratio", "evidence", "histogram")
+_REQUIRED_FIELDS = frozenset({"id", "op", "dtype", "backend", "check", "variant", "status", "message"})
 
 
 def spell_non_finite(value: Any) -> Any:
@@ -35,7 +36,7 @@ def read_non_finite(value: Any) -> Any:
 
 
 def case_to_json(case: Case) -> dict[str, Any]:
-    document: dict[str, Any] = spell_non_finite(msgspec.to_builtins(case))
+    document: dict[str, Any] = _plain(case)
     return document
 
 
@@ -53,11 +54,38 @@ def _read_input(spec: Any) -> Any:
 
 
 def result_to_json(result: Result) -> dict[str, Any]:
-    document: dict[str, Any] = msgspec.to_builtins(result)
-    for key in _NUMERIC_FIELDS:
-        if document[key] is not None:
-            document[key] = spell_non_finite(document[key])
+    """Optional fields that are empty are left out. A ratio of 0 is not empty."""
+    document = {key: value for key, value in vars(result).items() if value or key in _REQUIRED_FIELDS}
+    if (ratio := result.worst_ratio) is not None:
+        document["worst_ratio"] = spell_non_finite(float(ratio))
+    if result.origin:
+        document["origin"] = vars(result.origin).copy()
+    if result.evidence:
+        document["evidence"] = {key: value for key, value in _plain(result.evidence).items() if value or key == "shape"}
+    if result.histogram:
+        document["histogram"] = _plain(result.histogram)
     return document
+
+
+def _plain(value: object) -> Any:
+    return spell_non_finite(msgspec.to_builtins(value, enc_hook=_python_value))
+
+
+def _python_value(value: Any) -> Any:
+    """A NumPy scalar that has slipped into a result must not cost the whole report."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def encode_json(value: Any) -> bytes:
+    """A lone surrogate, which UTF-8 cannot hold and strict parsers refuse, becomes the text of its escape."""
+    try:
+        return _ENCODER.encode(value)
+    except UnicodeEncodeError:
+        text = json.dumps(_plain(value), ensure_ascii=False, separators=(",", ":"))
+        return re.sub("[\ud800-\udfff]", lambda match: f"\\\\u{ord(match[0]):04x}", text).encode()
+
+
+_ENCODER = msgspec.json.Encoder(enc_hook=_python_value)
 
 
 def result_from_json(document: dict[str, Any]) -> Result:

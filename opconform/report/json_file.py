@@ -1,0 +1,96 @@
+"""report.json, written and read."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from opconform.core.errors import UsageError
+from opconform.core.report import FORMAT_VERSION, Report
+from opconform.core.result import Result
+from opconform.core.serialise import encode_json, result_from_json, result_to_json
+
+_RESULTS_PER_CHUNK = 2000
+
+
+def encode_report(report: Report) -> Iterator[bytes]:
+    """In chunks, with one result on each line so that grep and diff work on the file."""
+    head = msgspec.to_builtins(replace(report, results=[]))
+    del head["results"]
+    head["summary"] = report.summary
+    yield msgspec.json.format(encode_json(head)).removesuffix(b"\n}") + b',\n  "results": ['
+    for start in range(0, len(report.results), _RESULTS_PER_CHUNK):
+        chunk = report.results[start : start + _RESULTS_PER_CHUNK]
+        yield (b",\n" if start else b"\n") + b",\n".join([encode_json(result_to_json(result)) for result in chunk])
+    yield b"\n  ]\n}\n"
+
+
+def read_report(path: str | PathLike[str]) -> Report:
+    """Reads the file, or the report.json in a folder. Raises UsageError, with the cause, if it is no report."""
+    file = Path(path)
+    try:
+        if file.is_dir():
+            file /= "report.json"
+        data = file.read_bytes()
+    except OSError as error:
+        raise UsageError(f"{file}: cannot be read: {error.strerror}.") from None
+    document = _parse(file, data)
+    _check_version(file, document)
+    try:
+        report = msgspec.convert({**document, "results": []}, Report)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"{file}: the report is damaged: {error}.") from None
+    report.results = [_read_result(file, place, item) for place, item in enumerate(document["results"])]
+    _check_results(file, report, document.get("summary"))
+    return report
+
+
+def _parse(file: Path, data: bytes) -> Any:
+    data = data.removeprefix(b"\xef\xbb\xbf")
+    if not data.strip():
+        raise UsageError(f"{file}: the file is empty, so it is no opconform report.")
+    try:
+        return msgspec.json.decode(data)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        if "truncated" in str(error) and data.lstrip().startswith(b"{"):
+            raise UsageError(f"{file}: the report is cut off after {len(data):,} bytes.") from None
+        raise UsageError(f"{file}: this is not JSON, so it is no opconform report.json ({error}).") from None
+
+
+def _check_version(file: Path, document: Any) -> None:
+    version = document.get("format_version") if isinstance(document, dict) else None
+    if type(version) is not int or version < 1:
+        raise UsageError(f"{file}: this is not an opconform report: it has no valid format_version.")
+    if version > FORMAT_VERSION:
+        raise UsageError(
+            f"{file}: the report has format version {version}, which is newer than this opconform reads "
+            f"({FORMAT_VERSION}). Upgrade opconform."
+        )
+    if not isinstance(document.get("results"), list):
+        raise UsageError(f"{file}: this is not an opconform report: it has no list of results.")
+
+
+def _read_result(file: Path, place: int, item: Any) -> Result:
+    try:
+        return result_from_json(item) if isinstance(item, dict) else msgspec.convert(item, Result)
+    except (msgspec.ValidationError, RecursionError) as error:
+        raise UsageError(f"{file}: the report is damaged: results[{place}]: {error}.") from None
+
+
+def _check_results(file: Path, report: Report, summary: Any) -> None:
+    """A report that has lost results, or has one twice, would give a wrong verdict."""
+    seen = set()
+    for result in report.results:
+        if result.key in seen:
+            raise UsageError(f"{file}: the report is damaged: it has the result {result.key} twice.")
+        seen.add(result.key)
+    if isinstance(summary, dict):
+        for status, count in report.summary.items():
+            if summary.get(status, 0) != count:
+                raise UsageError(
+                    f'{file}: the report is damaged: its summary counts {summary.get(status, 0)!r} "{status}" '
+                    f"results, but it holds {count}."
+                )

@@ -1,0 +1,34 @@
+"""The shell command that runs one result's case again."""
+
+import shlex
+
+from opconform.core.report import Report
+from opconform.core.result import Result
+
+
+def rerun_command(result: Result, report: Report, *, ascii_only: bool = False) -> str:
+    """One line of printable text, whatever the names hold."""
+    words = [*leading_words(result), result.id, *trailing_words(report)]
+    return " ".join(quote(word, ascii_only=ascii_only) for word in words)
+
+
+def leading_words(result: Result) -> list[str]:
+    """What comes before the case's id."""
+    files = [result.origin.file] if result.origin else []
+    paths = [f"./{file}" if file.startswith("-") else file for file in files]
+    return ["opconform", "run", *paths, "-b", result.backend, "-k"]
+
+
+def trailing_words(report: Report) -> list[str]:
+    seed = ["--seed", str(report.seed)] if report.seed else []
+    return seed + [word for plugin in report.plugins for word in ("--plugin", plugin)]
+
+
+def quote(word: str, *, ascii_only: bool = False) -> str:
+    if word.isprintable() and (word.isascii() or not ascii_only):
+        return shlex.quote(word)
+    try:
+        data = word.encode("utf-8", "surrogateescape")  # a file's name that is not UTF-8 gets its bytes back
+    except UnicodeEncodeError:
+        data = word.encode("utf-8", "backslashreplace")
+    return "$'" + "".join(chr(b) if 32 <= b < 127 and b not in b"'\\!" else f"\\{b:03o}" for b in data) + "'"

@@ -1,0 +1,61 @@
+"""Wording that every form of report shares, and the one rule that keeps foreign text inert."""
+
+import math
+from collections.abc import Sequence
+
+from opconform.core.dtypes import Scalar
+from opconform.core.result import Result
+
+
+def printable(text: str) -> str:
+    """One line, with control characters, bidirectional marks and lone surrogates spelled as Python escapes."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def printable_lines(text: str) -> str:
+    """The same, but line breaks stay."""
+    if text.isprintable():
+        return text
+    return "\n".join(printable(line.expandtabs(4)) for line in text.replace("\r\n", "\n").split("\n"))
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(names: Sequence[str], limit: int = 4, joint: str = "and") -> str:
+    if len(names) > limit:
+        return f"{', '.join(names[: limit - 1])} {joint} {len(names) - limit + 1} more"
+    return f"{', '.join(names[:-1])} {joint} {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def format_ratio(ratio: float) -> str:
+    """Three digits, or as many as it takes for a ratio above 1 not to read as 1."""
+    digits = next((n for n in range(3, 17) if ratio <= 1 or f"{ratio:.{n}g}" != "1"), 17)
+    return _compact(ratio, digits)
+
+
+def format_pair(got: Scalar, expected: Scalar) -> tuple[str, str]:
+    """Two values, with enough digits to tell them apart."""
+    digits = next((n for n in range(5, 17) if f"{got:.{n}g}" != f"{expected:.{n}g}"), 16) + 1
+    return _compact(got, digits), _compact(expected, digits)
+
+
+def _compact(value: Scalar, digits: int) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    return "NaN" if math.isnan(value) else f"{value:.{digits}g}".replace("e+0", "e").replace("e+", "e")
+
+
+def format_index(index: Sequence[int]) -> str:
+    return f"[{','.join(map(str, index))}]"
+
+
+def check_name(result: Result) -> str:
+    return f"{result.check} {result.variant}" if result.variant else result.check

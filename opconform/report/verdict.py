@@ -1,0 +1,62 @@
+"""A run in one line. Every form of report takes it from here, so that none looks greener than another."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from opconform.core.report import Report
+from opconform.core.result import FAILING, NOT_RUN, Status
+from opconform.report.text import counted
+
+STATUS_WORDS: dict[Status, str] = {
+    "fail": "failed",
+    "error": "raised",
+    "crash": "crashed",
+    "timeout": "timed out",
+    "pass": "passed",
+    "xfail": "known",
+    "xpass": "xpass",
+    "unsupported": "unsupported",
+    "skip": "skipped",
+}
+_NOTHING_CHECKED = 5
+
+
+@dataclass(frozen=True)
+class Verdict:
+    headline: str
+    tone: Literal["good", "bad", "doubtful"]
+    detail: str
+
+
+def verdict_of(report: Report) -> Verdict:
+    summary = report.summary
+    counts = [f"{summary[status]:,} {word}" for status, word in STATUS_WORDS.items() if summary[status]]
+    if report.problems:
+        counts.insert(0, counted(len(report.problems), "problem"))
+    detail = ", ".join(counts) or "no results"
+    failed = any(summary[status] for status in FAILING)
+    ran = any(count for status, count in summary.items() if status not in NOT_RUN)
+    if not report.complete:
+        return Verdict("INCOMPLETE", "bad" if failed else "doubtful", detail)
+    if failed or report.exit_code not in (0, _NOTHING_CHECKED):
+        return Verdict("FAILED", "bad", detail)
+    if report.exit_code == _NOTHING_CHECKED or not (ran or report.shard):
+        return Verdict("NOTHING CHECKED ON A BACKEND" if ran else "NOTHING CHECKED", "doubtful", detail)
+    if not ran:
+        return Verdict("EMPTY SHARD", "doubtful", detail)
+    if report.problems:
+        return Verdict("FAILED", "bad", detail)
+    return Verdict("PASSED", "good", detail)
+
+
+def run_problems(report: Report) -> list[str]:
+    """What is wrong with the run itself, with a reason supplied where the report states none."""
+    if report.problems:
+        return list(report.problems)
+    if not report.complete:
+        return ["The run stopped before every selected case had been run."]
+    if report.exit_code == _NOTHING_CHECKED:
+        return ["No case was selected, or a backend that was asked for ran no check."]
+    if report.exit_code and not any(result.status in FAILING for result in report.results):
+        return [f"The run exited with code {report.exit_code}."]
+    return []
