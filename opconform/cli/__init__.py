@@ -1,1 +1,5 @@
-"""The command line."""
+"""The command line. Nothing heavy is imported until a command runs."""
+
+from opconform.cli.frame import main
+
+__all__ = ["main"]

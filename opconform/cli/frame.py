@@ -1,0 +1,81 @@
+"""Finds the commands, and turns what they raise into a message and an exit code."""
+
+import io
+import os
+import pkgutil
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from opconform import __version__
+from opconform.cli import commands
+from opconform.runner.exit_codes import ExitCode
+
+_TRACEBACK_VARIABLE = "OPCONFORM_TRACEBACK"
+_CLOSED_PIPE_EXIT_CODE = 141
+
+
+class _Frame(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted({module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__)})
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        # A module whose command is a keyword, such as `import`, has an underscore after its name.
+        for module in pkgutil.iter_modules(commands.__path__):
+            if module.name.rstrip("_") == cmd_name:
+                command: click.Command = import_module(f"{commands.__name__}.{module.name}").command
+                return command
+        return None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except (KeyboardInterrupt, click.Abort):
+            click.echo("Interrupted.", err=True)
+            ctx.exit(ExitCode.INTERRUPTED)
+        except BrokenPipeError:
+            discard_output()
+            ctx.exit(_CLOSED_PIPE_EXIT_CODE)
+        except Exception as error:
+            if os.environ.get(_TRACEBACK_VARIABLE):
+                sys.excepthook(type(error), error, error.__traceback__)
+            message, code = _explain(error)
+            click.echo(printable(message), err=True)
+            ctx.exit(code)
+
+
+def _explain(error: Exception) -> tuple[str, ExitCode]:
+    from opconform.core.errors import RunnerError, SpecError, UsageError
+
+    if isinstance(error, SpecError):
+        return str(error), ExitCode.BAD_USAGE
+    if isinstance(error, UsageError):
+        return f"Error: {error}", ExitCode.BAD_USAGE
+    if isinstance(error, RunnerError | OSError):
+        return f"Error: {error}", ExitCode.CANNOT_RUN
+    hint = f"Set {_TRACEBACK_VARIABLE}=1 to see where."
+    return f"Error: opconform itself failed with {type(error).__name__}: {error}\n{hint}", ExitCode.CANNOT_RUN
+
+
+def printable(text: str) -> str:
+    """Text from a spec or a backend, with the control characters that a terminal would obey spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text)
+
+
+def discard_output() -> None:
+    """For when the reader has gone, as `head` does: Python would complain as it flushed on exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@click.group(cls=_Frame, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="opconform", message="%(prog)s %(version)s")
+def main() -> None:
+    """Check that a backend computes tensor operators correctly."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")

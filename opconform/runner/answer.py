@@ -1,0 +1,98 @@
+"""Calls a backend, and describes whatever happened as a reply."""
+
+import traceback
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from opconform.core.backend import Call, DeviceError, MemoryFault, Unsupported
+from opconform.core.exchange import Outcome, Reply, Request
+from opconform.runner.layouts import LaidOut
+
+MESSAGE_CHARACTERS = 2000
+LOG_CHARACTERS = 4000
+
+_Watched = list[tuple[Literal["input", "cotangent"], int, LaidOut]]
+
+
+def answer(backend: Any, request: Request) -> Reply:
+    """SystemExit and KeyboardInterrupt pass through."""
+    watched: _Watched = []
+    given = request.call
+    inputs = list(given.inputs)
+    for position, value in enumerate(inputs):
+        if isinstance(value, np.ndarray):
+            copy = LaidOut(value, request.layouts[position] if position < len(request.layouts) else "contiguous")
+            watched.append(("input", position, copy))
+            inputs[position] = copy.array
+    cotangents = list(request.cotangents or ())
+    for position, value in enumerate(cotangents):
+        if value is not None:
+            copy = LaidOut(np.asarray(value), "contiguous")
+            watched.append(("cotangent", position, copy))
+            cotangents[position] = copy.array
+    call = Call(given.op, inputs, given.attrs, given.dtype, given.outputs)
+
+    try:
+        if request.cotangents is None:
+            returned = backend.forward(call)
+        elif hasattr(backend, "backward"):
+            returned = backend.backward(call, cotangents, request.wrt)
+        else:
+            raise Unsupported("no backward kernel")
+        if isinstance(returned, Iterator):
+            returned = list(returned)
+    except (SystemExit, KeyboardInterrupt):
+        raise
+    except BaseException as error:
+        return _raised(error, _notes(call))
+
+    changes = [change for argument, position, copy in watched if (change := copy.change(argument, position))]
+    if flaw := _flaw(returned):
+        method = "forward" if request.cotangents is None else "backward"
+        return Reply("malformed", message=f"{method} returned {flaw}", notes=_notes(call), changes=changes)
+    return Reply("returned", [np.asarray(array) for array in returned], notes=_notes(call), changes=changes)
+
+
+def spoils_process(reply: Reply) -> bool:
+    """Whether the next call needs a fresh process."""
+    return reply.outcome == "memory_fault" or DeviceError.__name__ in reply.raised
+
+
+def _notes(call: Call) -> tuple[str, ...]:
+    return tuple(str(note)[:MESSAGE_CHARACTERS] for note in call.notes)
+
+
+def _raised(error: BaseException, notes: Sequence[str]) -> Reply:
+    raised = tuple(base.__name__ for base in type(error).__mro__[:-1])
+    try:
+        text = str(error)[:MESSAGE_CHARACTERS]
+    except Exception:
+        text = ""
+    if isinstance(error, Unsupported | MemoryFault):
+        outcome: Outcome = "unsupported" if isinstance(error, Unsupported) else "memory_fault"
+        return Reply(outcome, message=text or raised[0], raised=raised, notes=notes)
+    below_this_frame = error.__traceback__ and error.__traceback__.tb_next
+    log = "".join(traceback.format_exception(type(error), error, below_this_frame))[-LOG_CHARACTERS:]
+    return Reply("raised", message=f"{raised[0]}: {text}" if text else raised[0], raised=raised, notes=notes, log=log)
+
+
+def _flaw(returned: Any) -> str | None:
+    if isinstance(returned, np.ndarray | np.generic):
+        return "a bare array, not a sequence of arrays. Return [array]."
+    if not isinstance(returned, Sequence) or isinstance(returned, str | bytes):
+        return f"{_type_of(returned)}, not a sequence of arrays."
+    for position, item in enumerate(returned):
+        if not isinstance(item, np.ndarray | np.generic):
+            return f"{_type_of(item)} at position {position}, not a NumPy array."
+        if item.dtype.hasobject or item.dtype.names or item.dtype.kind in "SUTMm":
+            return f"an array of dtype {item.dtype} at position {position}, not one of numbers."
+    return None
+
+
+def _type_of(value: Any) -> str:
+    kind = type(value)
+    if value is None:
+        return "None"
+    return f"a {kind.__name__}" if kind.__module__ == "builtins" else f"a {kind.__module__}.{kind.__name__}"

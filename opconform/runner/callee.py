@@ -1,0 +1,134 @@
+"""A started backend: in a process of its own that is replaced when it dies, or in this one for a debugger."""
+
+import copy
+import textwrap
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+
+from opconform.core.backend import Description, Unavailable
+from opconform.core.errors import RunnerError
+from opconform.core.exchange import Callee, Reply, Request
+from opconform.runner.answer import answer, spoils_process
+from opconform.runner.labels import parse_label
+from opconform.runner.loading import load_backend
+from opconform.runner.process import BackendProcess, Lost
+
+STARTUP_SECONDS = 300.0
+
+
+class CannotStart(RunnerError):
+    """Its arguments are the backend's label and the remedy."""
+
+    def __str__(self) -> str:
+        return f'the backend "{self.args[0]}" cannot start: {self.remedy}'
+
+    @property
+    def remedy(self) -> str:
+        return str(self.args[1])
+
+
+class IsolatedCallee:
+    """Launches its process at once, and waits for it on first use, so that several can start side by side."""
+
+    def __init__(
+        self, label: str, timeout: float, startup_timeout: float = STARTUP_SECONDS, directory: str | None = None
+    ) -> None:
+        parse_label(label)
+        self.label = label
+        self._timeout = timeout
+        self._startup_timeout = startup_timeout
+        self._directory = directory
+        self._description: Description | None = None
+        self._ready = False
+        self._process: BackendProcess | None = BackendProcess(label, directory)
+
+    @property
+    def description(self) -> Description:
+        """Raises CannotStart."""
+        if self._description is None:
+            self._ready_process()
+        assert self._description is not None
+        return self._description
+
+    @property
+    def running(self) -> bool:
+        return self._process is not None
+
+    def invoke(self, request: Request) -> Reply:
+        process = self._ready_process()
+        try:
+            process.send(request)
+            reply: Reply = process.receive(self._timeout)
+        except Lost as lost:
+            self._process = None
+            return Reply(lost.outcome, message=str(lost), log=lost.log)
+        except BaseException:
+            self.close()  # its answer would be taken for that to the next request
+            raise
+        if reply.outcome in ("raised", "memory_fault") and (printed := process.log):
+            reply = replace(reply, log=f"{printed}\n{reply.log}".strip())
+        if spoils_process(reply):
+            process.kill()
+            self._process = None
+        return reply
+
+    def hang_up(self) -> None:
+        if self._process:
+            self._process.hang_up()
+
+    def close(self) -> None:
+        """End its process. Another call starts a fresh one."""
+        process, self._process = self._process, None
+        if process:
+            process.close()
+
+    def _ready_process(self) -> BackendProcess:
+        if self._process is None:
+            self._process, self._ready = BackendProcess(self.label, self._directory), False
+        process = self._process
+        if not self._ready:
+            self._description = self._greeting(process)
+            self._ready = True
+        return process
+
+    def _greeting(self, process: BackendProcess) -> Description:
+        try:
+            greeting = process.receive(self._startup_timeout)
+        except Lost as lost:
+            advice = " Raise --startup-timeout if it needs longer." if lost.outcome == "timeout" else ""
+            greeting = f"{lost}.{advice}\n{textwrap.indent(lost.log, '    ')}".rstrip()
+        if not isinstance(greeting, Description):
+            self.close()
+            raise CannotStart(self.label, greeting)
+        return greeting
+
+
+class InProcessCallee:
+    """A crash or a hang of its kernels is that of the caller."""
+
+    def __init__(self, label: str) -> None:
+        self.label = label
+        try:
+            self._backend, self.description = load_backend(label)
+        except Unavailable as error:
+            raise CannotStart(label, str(error)) from error
+
+    def invoke(self, request: Request) -> Reply:
+        try:
+            reply = answer(self._backend, copy.deepcopy(request))
+        except SystemExit as leaving:
+            return Reply("crash", message=f"it called exit({leaving.code!r})")
+        # A kernel may reuse the memory of its outputs.
+        return replace(reply, arrays=[array.copy() for array in reply.arrays])
+
+
+@contextmanager
+def start_backend(label: str, *, timeout: float, in_process: bool = False) -> Iterator[Callee]:
+    """Raises UsageError for a malformed label, and RunnerError with the remedy if the backend cannot start."""
+    if in_process:
+        yield InProcessCallee(label)
+        return
+    with closing(IsolatedCallee(label, timeout)) as callee:
+        _ = callee.description
+        yield callee

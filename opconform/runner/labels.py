@@ -1,0 +1,49 @@
+"""The argument of `--backend`: NAME or FILE.py:Class, then options."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from opconform.core.errors import UsageError
+
+DEFAULT_BACKENDS = ("numpy", "ort", "native")
+
+_FORMS = "NAME, NAME:KEY=VALUE,... or FILE.py:Class"
+_FILE = re.compile(r"(?P<name>(?P<file>[^:]+\.py):(?P<attribute>\w+))(?:[:,](?P<options>.*))?", re.DOTALL)
+_INSTALLED = re.compile(r"(?P<name>[\w.-]+)(?::(?P<options>.*))?", re.DOTALL)
+# A comma that no KEY= follows is part of a value.
+_OPTION_SEPARATOR = re.compile(r",\s*(?=[\w.-]+\s*=)")
+
+
+@dataclass(frozen=True)
+class Label:
+    """`name` is the argument without its options. `file` and `attribute` are for FILE.py:Class."""
+
+    name: str
+    options: dict[str, str]
+    file: Path | None = None
+    attribute: str = ""
+
+
+def parse_label(text: str) -> Label:
+    """Raises UsageError."""
+    if match := _FILE.fullmatch(text):
+        return Label(match["name"], _options(text, match["options"]), Path(match["file"]), match["attribute"])
+    file = text.partition(":")[0]
+    if file.endswith(".py"):
+        raise UsageError(f'the backend "{text}" names no class. Write {file}:Class.')
+    if match := _INSTALLED.fullmatch(text):
+        return Label(match["name"], _options(text, match["options"]))
+    raise UsageError(f'"{text}" is no backend. Write {_FORMS}.')
+
+
+def _options(label: str, text: str | None) -> dict[str, str]:
+    options: dict[str, str] = {}
+    for part in _OPTION_SEPARATOR.split(text) if text else ():
+        key, equals, value = (piece.strip() for piece in part.partition("="))
+        if not key or not equals:
+            raise UsageError(f'the option "{part}" of the backend "{label}" is not KEY=VALUE.')
+        if key in options:
+            raise UsageError(f'the option "{key}" of the backend "{label}" is given twice.')
+        options[key] = value
+    return options

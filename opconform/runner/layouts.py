@@ -1,0 +1,91 @@
+"""Gives a kernel its own copy of an argument, laid out as the case asks, and finds what the kernel did to it."""
+
+import math
+from typing import Literal
+
+import numpy as np
+
+from opconform.core.case import Layout
+from opconform.core.dtypes import Array, Shape
+from opconform.core.exchange import Change
+
+# Every copy starts on such a boundary, so that a kernel takes the same path on every run.
+_ALIGNMENT = 64
+_MARGIN = 64
+# A NaN in every float type, so that a kernel that reads the padding shows it.
+_PADDING = 0xFF
+_SNAPSHOT_BYTES = 1 << 16
+
+
+class LaidOut:
+    """`array` equals `original`, and lies in padded memory of its own."""
+
+    def __init__(self, original: Array, layout: Layout) -> None:
+        self._original = original
+        self._layout = layout
+        shape = _storage_shape(original.shape, layout)
+        size = math.prod(shape) * original.itemsize
+        # A kernel that ignores negative strides reads on from the first element, which is stored last.
+        slack = size if layout == "reversed" else 0
+        self._memory = np.empty(size + slack + 2 * (_MARGIN + _ALIGNMENT), np.uint8)
+        start = _MARGIN + -self._memory.ctypes.data % _ALIGNMENT + (original.itemsize if layout == "unaligned" else 0)
+        self._extent = start, start + size
+        self._storage: Array = np.ndarray(shape, original.dtype, self._memory, start)
+        small = self._memory.size <= _SNAPSHOT_BYTES
+        for padding in [self._memory] if small else self._padding():
+            padding.fill(_PADDING)
+        self.array = _arranged(self._storage, layout)
+        self.array[...] = original
+        self._snapshot = self._memory.tobytes() if small else None
+
+    def change(self, argument: Literal["input", "cotangent"], position: int) -> Change | None:
+        """Compares bytes, so a NaN that stays is no change, and a zero that loses its sign is one."""
+        if self._snapshot is not None and self._snapshot == self._memory.tobytes():
+            return None
+        now = _arranged(self._storage, self._layout)
+        differs = _bits(now) != _bits(self._original)
+        if count := int(np.count_nonzero(differs)):
+            index = tuple(map(int, np.unravel_index(np.argmax(differs), now.shape)))
+            return Change(argument, position, count, index, self._original[index].item(), now[index].item())
+        if spoiled := sum(int(np.count_nonzero(padding != _PADDING)) for padding in self._padding()):
+            return Change(argument, position, math.ceil(spoiled / now.itemsize), None, None, None)
+        return None
+
+    def _padding(self) -> list[Array]:
+        start, end = self._extent
+        parts = [self._memory[:start], self._memory[end:]]
+        if self._layout == "strided" and self._storage.ndim:
+            by_byte = self._memory[start:end].reshape(*self._storage.shape, self._storage.itemsize)
+            parts.append(by_byte[..., 1::2, :])
+            if self._storage.ndim > 1:
+                parts.append(by_byte[..., 1::2, ::2, :])
+        return parts
+
+
+def _bits(array: Array) -> Array:
+    return array.view(f"u{array.itemsize}")
+
+
+def _storage_shape(shape: Shape, layout: Layout) -> Shape:
+    match layout:
+        case "transposed":
+            return shape[::-1]
+        case "strided":
+            return (*shape[:-2], *(2 * length for length in shape[-2:]))
+        case "channels_last":
+            return (*shape[:1], *shape[2:], *shape[1:2])
+    return shape
+
+
+def _arranged(storage: Array, layout: Layout) -> Array:
+    """Always a new view, since a kernel may reshape the one that it is given."""
+    match layout:
+        case "transposed":
+            return storage.T
+        case "strided":
+            return storage[(..., *[slice(None, None, 2)] * min(storage.ndim, 2))]
+        case "reversed":
+            return storage[(..., *[slice(None, None, -1)] * storage.ndim)]
+        case "channels_last" if storage.ndim > 2:
+            return np.moveaxis(storage, -1, 1)
+    return storage[...]

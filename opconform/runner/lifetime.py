@@ -1,0 +1,49 @@
+"""How the run's processes start and end, as far as the system lets us choose."""
+
+import contextlib
+import os
+import signal
+import sys
+from pathlib import Path
+
+_PR_SET_PDEATHSIG = 1
+_BLAS_THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_LIMITED_VARIABLE = "OPCONFORM_LIMITED_THREADS"
+
+
+def end_with_parent(parent: int, ending: signal.Signals) -> None:
+    """Have a signal sent to this process when the thread that started it ends, even by SIGKILL."""
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(ending))
+    if os.getppid() != parent and not _is_running(parent):
+        os.kill(os.getpid(), ending)
+
+
+def _is_running(process: int) -> bool:
+    try:
+        os.kill(process, 0)
+    except OSError:
+        return False
+    return True
+
+
+def volunteer_for_oom_kill(score: int) -> None:
+    """Of processes of one size, the one with the highest score, up to 1000, is killed first."""
+    with contextlib.suppress(OSError):
+        adjustment = Path("/proc/self/oom_score_adj")
+        adjustment.write_text(str(max(score, int(adjustment.read_text()))))
+
+
+def limit_reference_threads() -> None:
+    """Call before NumPy is imported. Workers fill the cores, and a sum's rounding must not depend on their number."""
+    unset = [name for name in _BLAS_THREAD_VARIABLES if name not in os.environ]
+    os.environ.update(dict.fromkeys(unset, "1"))
+    os.environ.setdefault(_LIMITED_VARIABLE, ",".join(unset))
+
+
+def backend_environment() -> dict[str, str]:
+    """The environment as the user gave it."""
+    ours = (_LIMITED_VARIABLE, *os.environ.get(_LIMITED_VARIABLE, "").split(","))
+    return {name: value for name, value in os.environ.items() if name not in ours}
