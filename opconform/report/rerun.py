@@ -25,10 +25,11 @@ def trailing_words(report: Report) -> list[str]:
 
 
 def quote(word: str, *, ascii_only: bool = False) -> str:
-    if word.isprintable() and (word.isascii() or not ascii_only):
+    # "##" can open a command to a CI runner that reads the log.
+    if word.isprintable() and (word.isascii() or not ascii_only) and "##" not in word:
         return shlex.quote(word)
     try:
         data = word.encode("utf-8", "surrogateescape")  # a file's name that is not UTF-8 gets its bytes back
     except UnicodeEncodeError:
         data = word.encode("utf-8", "backslashreplace")
-    return "$'" + "".join(chr(b) if 32 <= b < 127 and b not in b"'\\!" else f"\\{b:03o}" for b in data) + "'"
+    return "$'" + "".join(chr(b) if 32 <= b < 127 and b not in b"'\\!#" else f"\\{b:03o}" for b in data) + "'"

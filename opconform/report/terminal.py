@@ -1,20 +1,135 @@
-"""A run's report in the terminal."""
+"""A run's report in the terminal. What needs action comes last, where the eye lands."""
 
-from os import PathLike
+import math
+import os
+from collections.abc import Sequence
+from itertools import zip_longest
+from pathlib import Path
 
 from opconform.core.report import Report
-from opconform.report.findings import group_failures
+from opconform.core.result import Result
+from opconform.report.findings import Finding, group_failures
+from opconform.report.matrix import matrix_of
 from opconform.report.rerun import rerun_command
-from opconform.report.text import printable
-from opconform.report.verdict import run_problems, verdict_of
+from opconform.report.screen import Screen, Span, Style
+from opconform.report.terminal_matrix import print_matrix
+from opconform.report.text import check_name, counted, format_index, format_pair, format_ratio, shorten
+from opconform.report.verdict import run_problems, run_warnings, verdict_of
+
+_MOST_FINDINGS = 20
+_MOST_VIOLATIONS = 10
+_MOST_NOTICES = 10
+_LONGEST_MESSAGE = 400
+_LOG_LINES = 4
 
 
-def print_report(report: Report, directory: str | PathLike[str] | None = None) -> None:
-    for finding in group_failures(report.results):
-        result = finding.results[0]
-        print(printable(f"{result.status} ({len(finding.results)}) {result.id} {result.backend}: {result.message}"))
-        print(f"  {rerun_command(result, report)}")
-    for line in (*report.warnings, *run_problems(report)):
-        print(printable(line))
+def print_report(report: Report, directory: str | os.PathLike[str] | None = None) -> None:
+    """`directory` is where the reports were written."""
+    screen = Screen()
+    findings = group_failures(report.results)
+    _print_backends(screen, report)
+    print_matrix(screen, matrix_of(report))
+    _print_violations(screen, findings, report)
+    _print_findings(screen, findings, report)
+    xpasses = [f"{r.id} {check_name(r)} on {r.backend}" for r in report.results if r.status == "xpass"]
+    _print_notices(screen, "Known failures that now pass", "xpass", xpasses, "doubtful")
+    _print_notices(screen, "Warnings", "warning", run_warnings(report), "doubtful")
+    _print_notices(screen, "Problems", "problem", run_problems(report), "bad")
+    screen.line()
+    if directory is not None:
+        screen.line(("Reports: ", "faint"), str(Path(directory, "report.html")), (", report.json, junit.xml", "faint"))
     verdict = verdict_of(report)
-    print(f"{verdict.headline}: {verdict.detail}")
+    took = f" in {report.seconds:.1f} s" if report.seconds else ""
+    screen.line((verdict.headline, verdict.tone), f": {verdict.detail}", (took, "faint"))
+    screen.flush()
+
+
+def _print_backends(screen: Screen, report: Report) -> None:
+    for label, record in report.backends.items():
+        facts = [f"{name} {version}" for name, version in record.versions.items()]
+        facts.append(f"{record.device} (in software)" if record.software_device else record.device)
+        facts += [record.reduced_precision] if record.reduced_precision else []
+        screen.paragraph((f"{shorten(label, screen.width // 2)}: ", "strong"), ", ".join(facts), "faint")
+
+
+def _print_findings(screen: Screen, findings: Sequence[Finding], report: Report) -> None:
+    if not findings:
+        return
+    failing = sum(len(finding.results) for finding in findings)
+    screen.heading(f"{counted(len(findings), 'finding')} from {counted(failing, 'failing result')}")
+    for number, finding in enumerate(findings[:_MOST_FINDINGS], 1):
+        example = finding.example
+        if number > 1:
+            screen.line()
+        screen.paragraph((f"{number:>2} {example.status.upper():<8}", "bad"), finding.title, "strong")
+        facts = {
+            "results": f"{len(finding.results):,} failing, {finding.passing:,} passing",
+            "cases": "; ".join(finding.conditions),
+            "pattern": "; ".join(finding.patterns),
+            "example": f"{example.id} {example.variant}",
+            "": shorten(example.message, _LONGEST_MESSAGE),
+            "known": shorten(example.known or "", _LONGEST_MESSAGE),
+            "spec": f"{example.origin.file}:{example.origin.line}" if example.origin else "",
+        }
+        for label, text in facts.items():
+            if text:
+                screen.paragraph((f"   {label:<8}", "faint"), text)
+        if example.evidence and example.status in ("crash", "timeout"):
+            for line in example.evidence.log.strip().splitlines()[-_LOG_LINES:]:
+                screen.line(("         | ", "faint"), (shorten(line, screen.width - 11), "faint"))
+        screen.line(("   rerun   ", "faint"), _command(screen, example, report))
+    if len(findings) > _MOST_FINDINGS:
+        screen.line()
+        screen.line((f"... and {counted(len(findings) - _MOST_FINDINGS, 'more finding')} in report.html", "faint"))
+
+
+def _print_violations(screen: Screen, findings: Sequence[Finding], report: Report) -> None:
+    """The worst of each finding first, so that one large finding does not crowd out the rest."""
+    ranked = [sorted(filter(_ratio, finding.results), key=_ratio, reverse=True) for finding in findings]
+    violations = [result for turn in zip_longest(*ranked) for result in turn if result]
+    if not violations:
+        return
+    shown = violations[:_MOST_VIOLATIONS]
+    screen.heading("Tolerance violations")
+    headings = ("wrong", "worst at", "got", "expected", "× allowed")
+    header, *rows = screen.aligned([[(word, "strong") for word in headings], *map(_numbers, shown)], "><>>>")
+    screen.line("  ", *header)
+    for result, row in zip(shown, rows, strict=True):
+        tensor = f" ({result.evidence.tensor})" if result.evidence and result.evidence.tensor else ""
+        where = f"{result.backend}  {check_name(result)}{tensor}"
+        if len(result.id) + len(where) + 2 <= screen.width:
+            screen.line((result.id, "strong"), "  ", where)
+        else:
+            screen.line((result.id, "strong"))
+            screen.line("  ", where)
+        screen.line("  ", *row)
+        screen.line("  ", _command(screen, result, report))
+    if len(violations) > len(shown):
+        screen.line((f"... and {counted(len(violations) - len(shown), 'more violation')} in report.html", "faint"))
+
+
+def _ratio(result: Result) -> float:
+    return result.evidence.worst[0].ratio if result.evidence and result.evidence.worst else 0.0
+
+
+def _numbers(result: Result) -> list[Span]:
+    assert result.evidence
+    worst = result.evidence.worst[0]
+    got, expected = format_pair(worst.got, worst.expected)
+    wrong = f"{result.evidence.wrong:,} of {math.prod(result.evidence.shape):,}"
+    return [wrong, format_index(worst.index), got, expected, (format_ratio(worst.ratio), "bad")]
+
+
+def _command(screen: Screen, result: Result, report: Report) -> Span:
+    return rerun_command(result, report, ascii_only=screen.ascii_only), "command"
+
+
+def _print_notices(screen: Screen, heading: str, label: str, notices: Sequence[str], style: Style) -> None:
+    if not notices:
+        return
+    screen.heading(heading)
+    for notice in notices[:_MOST_NOTICES]:
+        for place, line in enumerate(notice.split("\n")):
+            screen.paragraph((" " * (len(label) + 2) if place else f"{label}: ", style), line)
+    if len(notices) > _MOST_NOTICES:
+        screen.line((f"... and {len(notices) - _MOST_NOTICES:,} more in report.html", "faint"))

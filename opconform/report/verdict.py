@@ -1,5 +1,6 @@
 """A run in one line. Every form of report takes it from here, so that none looks greener than another."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
@@ -60,3 +61,15 @@ def run_problems(report: Report) -> list[str]:
     if report.exit_code and not any(result.status in FAILING for result in report.results):
         return [f"The run exited with code {report.exit_code}."]
     return []
+
+
+def run_warnings(report: Report) -> list[str]:
+    """The run's warnings, then each distinct one of its results."""
+    counts: Counter[str] = Counter()
+    first: dict[str, str] = {}
+    for result in report.results:
+        for warning in result.warnings:
+            counts[warning] += 1
+            first.setdefault(warning, result.id)
+    more = {warning: f" and {counted(n - 1, 'more result')}" if n > 1 else "" for warning, n in counts.items()}
+    return [*report.warnings, *(f"{first[warning]}{more[warning]}: {warning}" for warning in counts)]

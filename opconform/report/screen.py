@@ -1,0 +1,104 @@
+"""Styled lines for a terminal, a pipe or a log. Text goes in as text: there is no markup to escape."""
+
+import os
+import shutil
+import sys
+import textwrap
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, Literal, TypeAlias
+
+import click
+
+from opconform.report.text import printable
+
+Style: TypeAlias = Literal["plain", "strong", "faint", "good", "bad", "doubtful", "command"]
+Span: TypeAlias = str | tuple[str, Style]
+
+_STYLES: dict[Style, dict[str, Any]] = {
+    "strong": {"bold": True},
+    "faint": {"dim": True},
+    "good": {"fg": "green"},
+    "bad": {"fg": "red", "bold": True},
+    "doubtful": {"fg": "yellow"},
+    "command": {"fg": "cyan"},
+}
+_ASCII_SPELLINGS = str.maketrans({"×": "x", "−": "-", "─": "-", "·": ".", "σ": "sigma", "≤": "<=", "≥": ">="})
+_WIDTHS = (40, 140)
+
+
+class Screen:
+    """Collects lines, and writes them to standard output at `flush`."""
+
+    def __init__(self) -> None:
+        on_terminal = bool(sys.stdout) and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+        self._colour = not os.environ.get("NO_COLOR") and (on_terminal or bool(os.environ.get("FORCE_COLOR")))
+        self._encoding = getattr(sys.stdout, "encoding", None) or "ascii"
+        self._lines: list[str] = []
+        self.ascii_only = not self._encoding.lower().startswith("utf")
+        self.width = min(max(shutil.get_terminal_size().columns, _WIDTHS[0]), _WIDTHS[1])
+
+    def line(self, *spans: Span) -> None:
+        """One line, however long: a command must stay in one piece to be pasted."""
+        self._lines.append(_disarmed("".join(map(self._styled, spans)).rstrip(" ")))
+
+    def runner_command(self, text: str) -> None:
+        """A line that a CI runner is meant to obey."""
+        self._lines.append(self._text(text))
+
+    def heading(self, text: str) -> None:
+        self.line()
+        self.line((f"{text} ", "strong"), ("─" * (self.width - len(text) - 1), "faint"))
+
+    def paragraph(self, label: Span, text: str, style: Style = "plain") -> None:
+        """Wrapped text that hangs from its label."""
+        indent = len(self._text(label))
+        lines = textwrap.wrap(self._text(text), self.width - indent, break_long_words=False, break_on_hyphens=False)
+        for place, line in enumerate(lines or [""]):
+            self.line(" " * indent if place else label, (line, style))
+
+    def aligned(self, rows: Sequence[Sequence[Span]], sides: str, gap: int = 2) -> list[list[Span]]:
+        """The rows padded into columns. `sides` has "<" or ">" for each column."""
+        widths = [max(len(self._text(cell)) for cell in column) for column in zip(*rows, strict=True)]
+        padded = []
+        for row in rows:
+            spans: list[Span] = []
+            for cell, side, width in zip(row, sides, widths, strict=True):
+                room = " " * (width - len(self._text(cell)))
+                spans += (cell, room, " " * gap) if side == "<" else (room, cell, " " * gap)
+            padded.append(spans[:-1])
+        return padded
+
+    def measure(self, spans: Sequence[Span]) -> int:
+        return sum(len(self._text(span)) for span in spans)
+
+    def flush(self) -> None:
+        text, self._lines = "".join(f"{line}\n" for line in self._lines), []
+        if sys.stdout is None:
+            return
+        try:
+            sys.stdout.write(text)
+            sys.stdout.flush()
+        except OSError:
+            # The reader has gone, as `head` does. The exit code still has to be the run's, and Python flushes at exit.
+            with suppress(OSError), open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+                os.dup2(nowhere.fileno(), sys.stdout.fileno())
+
+    def _text(self, span: Span) -> str:
+        text = printable(span if isinstance(span, str) else span[0])
+        if self.ascii_only and not text.isascii():
+            return text.translate(_ASCII_SPELLINGS).encode("ascii", "backslashreplace").decode()
+        return text
+
+    def _styled(self, span: Span) -> str:
+        text = self._text(span)
+        if isinstance(span, str) or span[1] == "plain" or not (self._colour and text):
+            return text
+        return click.style(text, **_STYLES[span[1]])
+
+
+def _disarmed(line: str) -> str:
+    """CI runners obey a line of the log that starts with "::", or that holds "##[" or "##vso[" anywhere."""
+    if line.lstrip().startswith("::"):
+        line = line.replace("::", ": :", 1)
+    return line.replace("##[", "## [").replace("##vso[", "## vso[")
