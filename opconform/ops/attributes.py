@@ -23,6 +23,22 @@ _WANTED: dict[Kind, str] = {
     "dtype": "a dtype",
     "element": "a number",
 }
+# The codes of TensorProto.DataType.
+_ONNX_DTYPES = {
+    1: "float32",
+    2: "uint8",
+    3: "int8",
+    4: "uint16",
+    5: "int16",
+    6: "int32",
+    7: "int64",
+    9: "bool",
+    10: "float16",
+    11: "float64",
+    12: "uint32",
+    13: "uint64",
+    16: "bfloat16",
+}
 
 
 @dataclass(frozen=True)
@@ -49,9 +65,9 @@ class Attribute:
     def _coerce_item(self, value: Any, dtype: str, single_precision: bool) -> Any:
         is_number = isinstance(value, int | float)
         if self.choices:
-            if value not in self.choices:
-                raise ValueError(f"{self.name} must be one of {', '.join(map(str, self.choices))}, not {value!r}")
-            return self.choices[self.choices.index(value)]
+            return self._chosen(value)
+        if self.kind == "dtype" and is_number and not isinstance(value, bool) and value in _ONNX_DTYPES:
+            return _ONNX_DTYPES[value]
         if self.kind == "int" and is_number and dtypes.can_hold("int64", value):
             return int(value)
         if self.kind == "bool" and is_number and value in (0, 1):
@@ -63,6 +79,14 @@ class Attribute:
         if self.kind == "float" and is_number and not isinstance(value, bool):
             return self._rounded(value, "float32" if single_precision else "float64")
         raise ValueError(f"{self.name} must be {_WANTED[self.kind]}, not {value!r}")
+
+    def _chosen(self, value: Any) -> Any:
+        if value in self.choices:
+            return self.choices[self.choices.index(value)]
+        for choice in self.choices:
+            if isinstance(value, str) and str(choice).casefold() == value.casefold():
+                return choice
+        raise ValueError(f"{self.name} must be one of {', '.join(map(str, self.choices))}, not {value!r}")
 
     def _rounded(self, value: dtypes.Scalar, dtype: str) -> Any:
         if not dtypes.can_hold(dtype, value):

@@ -38,8 +38,8 @@ def display_path(path: str | Path) -> str:
     return str(absolute.relative_to(here) if absolute.is_relative_to(here) else path)
 
 
-def read_documents(path: str | Path, problems: Problems) -> list[Node]:
-    """The documents of a file that are not empty. What is wrong with it goes to `problems`, and is never raised."""
+def read_documents(path: str | Path, problems: Problems, *, required: bool = False) -> list[Node]:
+    """The documents of a file that are not empty. What is wrong, such as none when `required`, goes to `problems`."""
     file = display_path(path)
     documents: list[Node] = []
     with problems:
@@ -48,6 +48,8 @@ def read_documents(path: str | Path, problems: Problems) -> list[Node]:
             _Composer(file, problems).compose(data, documents)
         except yaml.YAMLError as error:
             raise _syntax_error(error, data, file) from None
+        if required and all(document.is_null for document in documents):
+            raise SpecError([problem(Location(file), "the file is empty.")])
     return [document for document in documents if not document.is_null]
 
 
@@ -112,7 +114,9 @@ class _Composer:
 
     def _error(self, event: Any, cause: str) -> SpecError:
         mark = event.start_mark
-        return SpecError([problem(Location(self.file, self.line + mark.line + 1, self.column + mark.column + 1), cause)])
+        return SpecError(
+            [problem(Location(self.file, self.line + mark.line + 1, self.column + mark.column + 1), cause)]
+        )
 
     def _node(self, event: Any, depth: int) -> Node:
         if type(event) is AliasEvent:

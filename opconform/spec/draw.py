@@ -3,6 +3,7 @@
 import hashlib
 import math
 from dataclasses import replace
+from pathlib import Path
 from types import EllipsisType
 from typing import Any
 
@@ -60,6 +61,8 @@ def parse_index(text: str) -> tuple[int | slice | EllipsisType, ...]:
             index.append(slice(*(int(bound) if bound.strip() else None for bound in part.split(":"))))
         else:
             index.append(int(part))
+    if index.count(...) > 1 or any(isinstance(part, slice) and part.step == 0 for part in index):
+        raise ValueError(f"{text} is no index")
     return tuple(index)
 
 
@@ -67,14 +70,14 @@ def _draw(source: Source, shape: Shape, dtype: str, rng: np.random.Generator) ->
     argument = source.argument
     match source.kind:
         case "uniform":
-            low, high = argument
+            low, high = map(float, argument)
             fractions = rng.random(shape)
             wide = math.isinf(high - low)
             return _stored(low * (1 - fractions) + high * fractions if wide else low + (high - low) * fractions, dtype)
         case "normal":
-            return _stored(rng.normal(*argument, shape), dtype)
+            return _stored(rng.normal(float(argument[0]), float(argument[1]), shape), dtype)
         case "magnitudes":
-            low, high, *sign = argument
+            low, high, *sign = map(float, argument)
             with np.errstate(over="ignore"):
                 sizes = np.clip(np.exp(rng.uniform(math.log(low), math.log(high), shape)), low, high)
             return _stored(sizes * (sign[0] if sign else rng.integers(0, 2, shape) * 2 - 1), dtype)
@@ -87,10 +90,14 @@ def _draw(source: Source, shape: Shape, dtype: str, rng: np.random.Generator) ->
             return np.resize(round_to(argument, dtype), shape)
         case "fill":
             return np.full(shape, round_to(argument, dtype))
-    loaded = np.load(argument, allow_pickle=False)
-    if loaded.dtype.kind == "V":  # the .npy format has no name for bfloat16
-        loaded = loaded.view(numpy_dtype("bfloat16"))
-    return np.array(round_to(loaded, dtype), order="C").reshape(shape)
+    return np.array(round_to(map_array(argument), dtype), order="C").reshape(shape)
+
+
+def map_array(path: str | Path) -> Array:
+    """A .npy file, not yet read. Mapping refuses pickled objects, and a header that promises more than is there."""
+    mapped = np.asarray(np.lib.format.open_memmap(path, mode="r"))
+    # The .npy format has no name for bfloat16.
+    return mapped.view(numpy_dtype("bfloat16")) if mapped.dtype == np.dtype("V2") else mapped
 
 
 def _stored(reals: Any, dtype: str) -> Array:

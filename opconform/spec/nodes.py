@@ -24,7 +24,7 @@ def problem(location: Location, cause: str) -> Problem:
 
 
 class Problems:
-    """Gathers errors so that all are shown at once. `with problems:` records a SpecError and goes on after the block."""
+    """Gathers errors to show them all at once. `with problems:` records a SpecError and goes on after the block."""
 
     def __init__(self) -> None:
         self.found: list[Problem] = []

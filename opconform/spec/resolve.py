@@ -1,6 +1,5 @@
 """Settles what a draft leaves open, and gives the case its id."""
 
-import difflib
 import math
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
@@ -13,6 +12,8 @@ from opconform.core.dtypes import FLOATS, Shape, integer_range
 from opconform.ops.definition import Attrs, Operator, Setting
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.registry import fold
+from opconform.spec import limits
+from opconform.spec.spelling import suggest
 
 DEFAULT_VARIADIC_INPUTS = ("x0", "x1")
 _DEFAULT_FLOAT_DOMAIN = (-2, 2)
@@ -27,14 +28,8 @@ class DraftError(Exception):
         self.key = key
 
 
-def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence to follow an error about an unknown name, with a leading space."""
-    names = list(known)
-    close = difflib.get_close_matches(word.casefold(), names, n=1)
-    close = close or [name for name in names if name.startswith(word.casefold()) or word.casefold().startswith(name)]
-    if close:
-        return f' Did you mean "{close[0]}"?'
-    return f" Choose from {', '.join(names)}." if 0 < len(names) <= 20 else ""
+class NoShape(DraftError):
+    """Nothing in the draft tells the shape of the input that `key` ends with."""
 
 
 def match_name(word: str, known: Iterable[str]) -> str | None:
@@ -179,7 +174,7 @@ def _shape(
         return draft.shape
     if earlier:
         return next(iter(earlier.values()))
-    raise DraftError(("inputs", name), f'the input "{name}" has no shape. Give it one, or give the case a `shape`.')
+    raise NoShape(("inputs", name), f'the input "{name}" has no shape. Give it one, or give the case a `shape`.')
 
 
 def _input(operator: Operator, name: str, given: InputDraft, draft: Draft, setting: Setting) -> InputSpec:
@@ -211,6 +206,8 @@ def domain_source(operator: Operator, name: str, setting: Setting) -> Source:
 
 
 def _outputs(operator: Operator, draft: Draft, attrs: Attrs) -> tuple[str, ...]:
+    if any(output.count and output.count(attrs) > limits.TENSORS for output in operator.outputs):
+        raise DraftError(("attrs",), f"the attributes ask for more than the limit of {limits.TENSORS} outputs.")
     named = operator.outputs_for(attrs)
     wanted = draft.outputs
     if wanted is None:
@@ -268,7 +265,7 @@ def _case_id(operator: Operator, draft: Draft, dtype: str, stated: Attrs) -> str
         parts.append(format_shape(draft.shape))
     for name in operator.attributes:
         if name in stated:
-            parts.append(f"{name}={_format_attr(stated[name])}")
+            parts.append(f"{name}={format_attr(stated[name])}")
     return f"{operator.name}/{draft.name}[{','.join(parts)}]"
 
 
@@ -276,9 +273,9 @@ def format_shape(shape: Shape) -> str:
     return "x".join(map(str, shape)) or "scalar"
 
 
-def _format_attr(value: Any) -> str:
+def format_attr(value: Any) -> str:
     if isinstance(value, list):
-        return f"({','.join(map(_format_attr, value))})"
+        return f"({','.join(map(format_attr, value))})"
     if isinstance(value, float):
         return "-0" if value == 0 and math.copysign(1, value) < 0 else _format_float(value + 0.0)
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)

@@ -7,13 +7,15 @@ from typing import Any
 from opconform.core.case import Case
 from opconform.ops.definition import Operator
 from opconform.ops.draft import Draft, InputDraft
-from opconform.spec.resolve import DraftError, input_name, match_name, resolve, suggest
+from opconform.spec.resolve import DraftError, input_name, match_name, resolve
+from opconform.spec.spelling import suggest
 
 
 def expand_sweeps(operator: Operator, draft: Draft, dtype: str, names: Sequence[str]) -> Iterator[Case]:
     """The cases of the named sweeps, or of "all". What the draft states wins over what they would choose.
 
-    Raises DraftError. A case that the draft has changed is not `generated`, and the reference may refuse it.
+    A case that the draft has changed is not `generated`, and the reference may refuse it. An edge case that the
+    draft does not fit is left out. Raises DraftError if it fits none.
     """
     for name in names:
         if name != "all" and name not in operator.sweeps:
@@ -22,14 +24,27 @@ def expand_sweeps(operator: Operator, draft: Draft, dtype: str, names: Sequence[
         resolve(operator, replace(draft, raises=None), dtype)
     untouched = not (draft.attrs or draft.inputs or draft.expect or draft.outputs)
     seen = set()
+    misfit = None
+    for edge in edge_cases(operator, dtype, names):
+        try:
+            case = resolve(operator, _overlaid(operator, edge, draft), dtype, generated=untouched)
+        except DraftError as error:
+            if untouched and not isinstance(draft.grad, tuple):
+                raise
+            misfit = misfit or error
+            continue
+        # Stated attributes make edge cases that differed only in those into one.
+        if untouched or case.id not in seen:
+            seen.add(case.id)
+            yield case
+    if misfit and not seen:
+        raise misfit
+
+
+def edge_cases(operator: Operator, dtype: str, names: Sequence[str]) -> Iterator[Draft]:
     for name, sweep in operator.sweeps.items():
         if name in names or "all" in names:
-            for edge in sweep(operator, dtype):
-                case = resolve(operator, _overlaid(operator, edge, draft), dtype, generated=untouched)
-                # Stated attributes make edge cases that differed only in those into one.
-                if untouched or case.id not in seen:
-                    seen.add(case.id)
-                    yield case
+            yield from sweep(operator, dtype)
 
 
 def _overlaid(operator: Operator, edge: Draft, draft: Draft) -> Draft:

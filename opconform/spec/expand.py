@@ -1,0 +1,187 @@
+"""Turns one statement into its cases: one for each dtype, shape and combination of its matrix, and its sweeps."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+from opconform.core.case import Case
+from opconform.core.dtypes import Shape
+from opconform.ops.definition import Operator
+from opconform.ops.draft import Draft, InputDraft
+from opconform.spec.fit import misfits
+from opconform.spec.inputs import StatedInput
+from opconform.spec.nodes import Problems
+from opconform.spec.resolve import DEFAULT_VARIADIC_INPUTS, DraftError, NoShape, resolve, setting_of
+from opconform.spec.statement import Statement
+from opconform.spec.sweep import edge_cases, expand_sweeps
+from opconform.spec.tolerance import tolerance_for
+
+Wanted: TypeAlias = Callable[[str, str], bool]
+Audit: TypeAlias = Callable[[Case], str | None]
+
+# Tried in turn where a case gives no shape: a matrix, a square one, an image, a sequence, a vector and a scalar.
+_DEFAULT_SHAPES: tuple[Shape, ...] = ((4, 6), (6, 6), (2, 4, 6, 6), (2, 4, 6), (6,), ())
+_PASSED_ON = ("layout", "outputs", "grad", "grad_step", "expect", "raises", "samples", "tags", "skip")
+# What an operator's own functions may raise on attributes that make no sense.
+_REFUSALS = (ValueError, TypeError, LookupError, ArithmeticError)
+
+
+class Expansion:
+    """The cases of one item of `cases`."""
+
+    def __init__(self, operator: Operator, statement: Statement) -> None:
+        self.operator, self.statement = operator, statement
+        values = statement.values
+        self.inputs: dict[str, StatedInput] = values.get("inputs") or {}
+        self.sweeps: tuple[str, ...] = values.get("sweep") or ()
+        self.matrix: dict[str, list[Any]] = values.get("matrix") or {}
+        self.shapes: list[Shape | None] = values.get("shapes") or ([] if self.sweeps else [None])
+        self.dtypes: list[str] = values.get("dtypes") or self._default_dtypes()
+
+    def estimate(self) -> int:
+        """How many cases it gives, without making them. A sweep counts only where a matrix multiplies it."""
+        each = len(self.shapes)
+        if self.matrix and self.sweeps:
+            each += sum(1 for _ in edge_cases(self.operator, self.operator.dtypes[0], self.sweeps))
+        return each * len(self.dtypes) * math.prod(map(len, self.matrix.values()))
+
+    def cases(self, problems: Problems, wanted: Wanted | None, audit: Audit | None) -> Iterator[Case]:
+        for key in ("raises", "expect"):
+            if self.sweeps and self.statement.values.get(key):
+                cause = f"`{key}` is about one input, and `sweep` makes many. Give each a case of its own."
+                problems.add(self.statement.place((key,)).error(cause))
+                return
+        if self.statement.unread & {"dtypes", "shapes"}:
+            return
+        for dtype in self.dtypes:
+            is_wanted = wanted is None or wanted(self.operator.name, dtype)
+            judge = audit if is_wanted and not self.statement.unread else None
+            for combination in itertools.product(*self.matrix.values()):
+                draft = self._draft(dtype, dict(zip(self.matrix, combination, strict=True)))
+                errors: list[DraftError] = []
+                if self.sweeps and is_wanted and not self.statement.unread:
+                    yield from self._guarded(self._swept(draft, dtype, judge, errors), errors)
+                for shape in self.shapes:
+                    yield from self._guarded(self._stated(draft, shape, dtype, judge, errors), errors)
+                for error in errors:
+                    key = (*error.key, dtype) if error.key == ("dtype",) else error.key
+                    problems.add(self.statement.place(key).error(str(error)))
+
+    def _default_dtypes(self) -> list[str]:
+        operator = self.operator
+        for name in self.inputs if operator.variadic else operator.inputs:
+            if operator.input(name).dtype is None:
+                given = self.inputs.get(name)
+                if given and (dtype := given.draft.dtype or given.stored_dtype):
+                    return [dtype]
+                break
+        if self.sweeps:
+            return list(operator.dtypes)
+        return ["float32" if "float32" in operator.dtypes else operator.dtypes[0]]
+
+    def _draft(self, dtype: str, combination: dict[str, Any]) -> Draft:
+        values = self.statement.values
+        passed_on = {key: values[key] for key in _PASSED_ON if values.get(key) is not None}
+        if values.get("tolerance"):
+            passed_on["tolerance"] = tolerance_for(values["tolerance"], dtype)
+        return Draft(
+            name=values.get("name") or ("edge" if self.sweeps else "case"),
+            attrs={**(values.get("attrs") or {}), **combination},
+            inputs={name: self._input_draft(name, given) for name, given in self.inputs.items()},
+            origin=self.statement.node.location,
+            **passed_on,
+        )
+
+    def _input_draft(self, name: str, given: StatedInput) -> InputDraft:
+        follows_case = self.statement.values.get("dtypes") and self.operator.input(name).dtype is None
+        if given.stored_dtype is None or given.draft.dtype or follows_case:
+            return given.draft
+        return replace(given.draft, dtype=given.stored_dtype)
+
+    def _guarded(self, cases: Iterator[Case], errors: list[DraftError]) -> Iterator[Case]:
+        try:
+            yield from cases
+        except DraftError as error:
+            if not self.statement.unread:  # else it may only echo a mistake that has been reported
+                errors.append(error)
+        except _REFUSALS as error:
+            errors.append(DraftError((), f"{self.operator.name} refuses this case: {error}."))
+
+    def _swept(self, draft: Draft, dtype: str, audit: Audit | None, errors: list[DraftError]) -> Iterator[Case]:
+        """What the user states cannot suit every edge case, so that is an error only if it suits none."""
+        first_errors: list[DraftError] = []
+        kept = False
+        for case in expand_sweeps(self.operator, draft, dtype, self.sweeps):
+            if not case.generated and (objections := self._objections(case, audit)):
+                first_errors = first_errors or objections
+            else:
+                kept = kept or not case.raises
+                yield case
+        if not kept:
+            errors.extend(first_errors)
+
+    def _stated(
+        self, draft: Draft, shape: Shape | None, dtype: str, audit: Audit | None, errors: list[DraftError]
+    ) -> Iterator[Case]:
+        if self.sweeps:
+            required = {name: v for name, v in self.operator.vary[0].items() if self.operator.attributes[name].required}
+            draft = replace(draft, attrs={**required, **draft.attrs})
+        first_errors: list[DraftError] = []
+        for case in self._candidates(draft if shape is None else replace(draft, shape=shape), dtype):
+            if not (objections := self._unused_shape(case, shape) or self._objections(case, audit)):
+                yield case
+                return
+            first_errors = first_errors or objections
+        errors.extend(first_errors)
+
+    def _candidates(self, draft: Draft, dtype: str) -> Iterator[Case]:
+        """The case or, if it gives no shape, the case at each default shape. That stays out of the id."""
+        try:
+            yield resolve(self.operator, draft, dtype)
+        except NoShape as missing:
+            name = missing.key[-1]
+            inputs = {**(draft.inputs or dict.fromkeys(_variadic_names(self.operator), InputDraft()))}
+            first_error = None
+            resolved = False
+            for shape in _DEFAULT_SHAPES:
+                inputs[name] = replace(inputs.get(name, InputDraft()), shape=shape)
+                try:
+                    yield resolve(self.operator, replace(draft, inputs=inputs), dtype)
+                    resolved = True
+                except DraftError as error:
+                    first_error = first_error or error
+            if first_error and not resolved:
+                raise first_error from None
+
+    def _unused_shape(self, case: Case, shape: Shape | None) -> list[DraftError]:
+        """A flat list keeps its own length where the case's shape is meant for another input, and only then."""
+        inputs = case.present_inputs
+        if shape is None or any(spec.shape == shape for spec in inputs):
+            return []
+        for spec in inputs:
+            given = self.inputs.get(spec.name)
+            if given and given.draft.shape is None and spec.source.kind == "values":
+                cause = (
+                    f'"{spec.name}" has {spec.shape[0]} values, but the shape {list(shape)} takes {math.prod(shape)}.'
+                )
+                return [DraftError(("inputs", spec.name, "values"), cause)]
+        return []
+
+    def _objections(self, case: Case, audit: Audit | None) -> list[DraftError]:
+        if found := list(misfits(case)):
+            return found
+        if audit:
+            cause = audit(case)
+            return [DraftError((), f"{case.id}: {cause}")] if cause else []
+        try:
+            if self.operator.validate and not case.raises and not self.statement.unread:
+                self.operator.validate(setting_of(case))
+        except ValueError as error:
+            return [DraftError((), f"{case.id}: {self.operator.name} refuses this case: {error}")]
+        return []
+
+
+def _variadic_names(operator: Operator) -> tuple[str, ...]:
+    return DEFAULT_VARIADIC_INPUTS if operator.variadic else ()

@@ -1,0 +1,114 @@
+"""Whether a resolved case can be drawn: it is within the limits, and its values suit its dtypes and shapes."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from opconform.core.case import Case, InputSpec
+from opconform.core.dtypes import FLOATS, FORMATS, Scalar, Shape, can_hold, integer_range, item_size, widen
+from opconform.spec import limits
+from opconform.spec.draw import map_array, parse_index
+from opconform.spec.resolve import DraftError
+
+_BLOCK = 2**20
+
+
+def misfits(case: Case) -> Iterator[DraftError]:
+    yield from _oversize(case)
+    for spec in case.present_inputs:
+        if cause := _source_misfit(spec):
+            yield DraftError(("inputs", spec.name, spec.source.kind), cause)
+        for index, value in spec.overrides:
+            if cause := _index_misfit(index, spec.shape) or _value_misfit(spec.dtype, value):
+                yield DraftError(("inputs", spec.name, "set", index), cause)
+
+
+def _oversize(case: Case) -> Iterator[DraftError]:
+    tensors = [(("inputs", spec.name, "shape"), spec.shape, spec.dtype) for spec in case.present_inputs]
+    for key, shape, _ in tensors:
+        if min(shape, default=0) < 0:
+            yield DraftError(key, f'the attributes give "{key[1]}" the shape {list(shape)}.')
+    sized: list[tuple[tuple[str, ...], Shape, str]] = list(tensors)
+    if isinstance(made := case.attrs.get("shape"), list):
+        sized.append((("attrs", "shape"), tuple(made), case.dtype))
+    elements = nbytes = 0
+    for key, shape, dtype in sized:
+        # An empty tensor counts by its other axes, since a reduction over the empty one has that size.
+        count = math.prod(abs(length) or 1 for length in shape[: limits.RANK])
+        elements, nbytes = elements + count, nbytes + count * item_size(dtype)
+        if len(shape) > limits.RANK:
+            yield DraftError(key, f"the shape has {len(shape)} axes, and the limit is {limits.RANK}.")
+        elif elements > limits.CASE_ELEMENTS or nbytes > limits.CASE_BYTES:
+            limit = f"{limits.CASE_BYTES >> 30} GiB and {limits.CASE_ELEMENTS:,} elements"
+            yield DraftError(key, f"with the shape {list(shape)}, the case is larger than the limit of {limit}.")
+            return
+
+
+def _source_misfit(spec: InputSpec) -> str | None:
+    argument, dtype = spec.source.argument, spec.dtype
+    values: Any
+    match spec.source.kind:
+        case "python":
+            return None
+        case "file":
+            return _file_misfit(argument, dtype)
+        case "uniform" | "normal" | "magnitudes":
+            # Draws for an integer dtype are rounded, so their bounds need not be whole.
+            bounds = argument[: 1 if spec.source.kind == "normal" else 2]
+            values = bounds if dtype in FLOATS else [_within(bound, dtype) for bound in bounds]
+        case "fill":
+            values = [argument]
+        case _:
+            values = argument
+    return next(filter(None, (_value_misfit(dtype, value) for value in values)), None)
+
+
+def _within(bound: float, dtype: str) -> Scalar:
+    low, high = integer_range(dtype)
+    return low if low <= bound <= high else bound
+
+
+def _value_misfit(dtype: str, value: Scalar) -> str | None:
+    if dtype in FLOATS:
+        largest = FORMATS[dtype].largest
+        if abs(value) <= largest or can_hold(dtype, value):
+            return None
+        return f"{dtype} cannot hold {value}: its largest value is {largest:.6g}. Use a wider dtype, or write inf."
+    if can_hold(dtype, value):
+        return None
+    low, high = integer_range(dtype)
+    return f"{dtype} cannot hold {value}. Use a whole number from {low} to {high}, or another dtype."
+
+
+def _file_misfit(path: str, dtype: str) -> str | None:
+    stored = map_array(path)
+    if stored.dtype.name == dtype:
+        return None
+    flat = stored.ravel("K")
+    for start in range(0, flat.size, _BLOCK):
+        block = widen(flat[start : start + _BLOCK])
+        finite = np.isfinite(block)
+        suspects = [block[finite].min(), block[finite].max()] if finite.any() else []
+        if dtype not in FLOATS and block.dtype.kind == "f":
+            suspects.extend(block[~finite | (block != np.rint(block))][:1])
+        for suspect in suspects:
+            if cause := _value_misfit(dtype, suspect.item()):
+                return cause
+    return None
+
+
+def _index_misfit(text: str, shape: Shape) -> str | None:
+    index = parse_index(text)
+    named = len(index) - index.count(...)
+    if named > len(shape):
+        return f'the index "{text}" has {named} axes, but the shape {list(shape)} has {len(shape)}.'
+    axis = 0
+    for part in index:
+        if isinstance(part, int) and not -shape[axis] <= part < shape[axis]:
+            return f'the index "{text}" is outside the shape {list(shape)}.'
+        if isinstance(part, slice) and shape[axis] and not range(shape[axis])[part]:
+            return f'the index "{text}" selects nothing in the shape {list(shape)}.'
+        axis += len(shape) - named if part is ... else 1
+    return None

@@ -1,0 +1,184 @@
+"""Writes cases and drafts as spec YAML that loads back to the same cases, with the same ids and so the same data."""
+
+import math
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from opconform.core.case import Case, InputSpec
+from opconform.core.dtypes import Shape
+from opconform.ops.definition import Attrs, Operator
+from opconform.ops.draft import Draft, InputDraft
+from opconform.ops.registry import get_operator
+from opconform.spec.nodes import Text
+from opconform.spec.resolve import default_input_dtype, format_attr, resolve
+from opconform.spec.spelling import parse_shape
+
+_LINE_WIDTH = 120
+_SHAPE_IN_ID = re.compile(r",(scalar|\d+(?:x\d+)*)(?=[,\]])")
+
+
+class _Block(dict[str, Any]):
+    """A mapping with a line for each key. Any other collection is written in brackets."""
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)
+
+    def represent_data(self, data: Any) -> yaml.Node:
+        if isinstance(data, np.ndarray | np.generic):
+            data = data.tolist()
+        if isinstance(data, dict):
+            return self.represent_mapping("tag:yaml.org,2002:map", data, flow_style=not isinstance(data, _Block))
+        if isinstance(data, list | tuple):
+            is_flow = not (data and isinstance(data[0], _Block))
+            return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=is_flow)
+        if isinstance(data, str) and (not data.isprintable() or "(" in data or _plain_reading(data) != data):
+            return self.represent_scalar("tag:yaml.org,2002:str", data, style='"')
+        return super().represent_data(data)
+
+
+def spec_text(cases: Iterable[Case], folder: Path | None = None) -> str:
+    """A spec with a document for each operator. Paths of .npy files are relative to `folder`, if it is given."""
+    by_operator: dict[str, list[tuple[Draft, str]]] = {}
+    for case in cases:
+        by_operator.setdefault(case.op, []).append((draft_of(case), case.dtype))
+    return "---\n".join(drafts_text(op, drafts, folder) for op, drafts in by_operator.items())
+
+
+def drafts_text(op: str, drafts: Iterable[tuple[Draft, str]], folder: Path | None = None) -> str:
+    """One operator's spec, from drafts and the dtype of each."""
+    operator = get_operator(op)
+    entries = [_case_entry(replace(d, attrs=_tidy_attrs(operator, d.attrs)), dtype, folder) for d, dtype in drafts]
+    document = _Block(op=operator.name, cases=entries)
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=_LINE_WIDTH)
+
+
+def draft_of(case: Case) -> Draft:
+    """A draft that resolves to the case. If the case has been changed since it got its id, the id may differ."""
+    operator = get_operator(case.op)
+    shape, in_id = _read_id(operator, case)
+    draft = Draft(
+        name=case.name,
+        shape=shape,
+        attrs={
+            name: value
+            for name, value in case.attrs.items()
+            if name in in_id or format_attr(value) != _default_as_text(operator, name, case.dtype)
+        },
+        inputs={spec.name: _input_draft(operator, case, spec, shape) for spec in case.present_inputs},
+        grad_step=case.grad_step,
+        expect=case.expect,
+        raises=case.raises,
+        tolerance=case.tolerance,
+        samples=case.samples,
+        tags=case.tags,
+        skip=case.skip,
+        origin=case.origin,
+    )
+    if resolve(operator, draft, case.dtype).outputs != case.outputs:
+        draft = replace(draft, outputs=len(case.outputs))
+    for shorthand in (replace(draft, grad=None), replace(draft, grad=False), replace(draft, grad="each")):
+        if resolve(operator, shorthand, case.dtype).grad == case.grad:
+            return shorthand
+    return replace(draft, grad=case.grad)
+
+
+def _read_id(operator: Operator, case: Case) -> tuple[Shape | None, set[str]]:
+    """The id is the only record of the shape and the attributes that were stated."""
+    rest = case.id.removeprefix(f"{case.op}/{case.name}[{case.dtype}")
+    shape = _SHAPE_IN_ID.match(rest)
+    return parse_shape(shape[1]) if shape else None, {name for name in operator.attributes if f",{name}=" in rest}
+
+
+def _default_as_text(operator: Operator, name: str, dtype: str) -> str | None:
+    attribute = operator.attributes[name]
+    if attribute.required:
+        return None
+    return format_attr(attribute.coerce(attribute.default, dtype, single_precision=operator.built_in))
+
+
+def _input_draft(operator: Operator, case: Case, spec: InputSpec, case_shape: Shape | None) -> InputDraft:
+    is_implied = spec.shape == case_shape and operator.input(spec.name).shape is None
+    is_usual = spec.dtype == default_input_dtype(operator, spec.name, case.dtype, case.attrs)
+    return InputDraft(
+        source=spec.source,
+        shape=None if is_implied and spec.source.kind not in ("values", "python") else spec.shape,
+        dtype=None if is_usual and spec.source.kind != "file" else spec.dtype,
+        overrides=spec.overrides,
+        layout=None if spec.layout == "contiguous" else spec.layout,
+    )
+
+
+def _tidy_attrs(operator: Operator, attrs: Attrs) -> Attrs:
+    """Loading rounds a built-in operator's floats to float32, so 0.1 will do for 0.10000000149011612."""
+
+    def shortest(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return [shortest(item) for item in value]
+        return float(format_attr(value)) if type(value) is float else value
+
+    rounded = {name for name, attribute in operator.attributes.items() if attribute.kind == "float"}
+    return {name: shortest(value) if operator.built_in and name in rounded else value for name, value in attrs.items()}
+
+
+def _case_entry(draft: Draft, dtype: str, folder: Path | None) -> _Block:
+    entry = {
+        "name": draft.name,
+        "dtype": dtype,
+        "shape": draft.shape,
+        "attrs": dict(draft.attrs) or None,
+        "inputs": _Block({name: _input_entry(given, folder) for name, given in draft.inputs.items()}) or None,
+        "layout": draft.layout,
+        "outputs": draft.outputs,
+        "grad": draft.grad,
+        "grad_step": draft.grad_step,
+        "expect": _Block(draft.expect) or None,
+        "raises": draft.raises,
+        "tolerance": {
+            check: {term: size for term, size in asdict(tolerance).items() if size} or {"atol": 0}
+            for check, tolerance in draft.tolerance.items()
+        }
+        or None,
+        "samples": draft.samples,
+        "tags": draft.tags or None,
+        "skip": draft.skip,
+    }
+    return _Block({key: value for key, value in entry.items() if value is not None})
+
+
+def _input_entry(given: InputDraft, folder: Path | None) -> dict[str, Any]:
+    stated = {"shape": given.shape, "dtype": given.dtype, "layout": given.layout}
+    entry: dict[str, Any] = {key: value for key, value in stated.items() if value is not None}
+    if given.source:
+        kind, argument = given.source.kind, given.source.argument
+        if kind == "values" and given.shape is not None and 0 < len(argument) == math.prod(given.shape):
+            argument = np.array(argument, object).reshape(given.shape)
+            if len(given.shape) != 1:  # a flat list alone would take the case's shape
+                del entry["shape"]
+        elif kind == "file" and folder:
+            argument = Path(os.path.relpath(argument, folder.resolve())).as_posix()
+        elif kind == "python" and not given.shape:
+            entry.pop("shape", None)
+        entry[kind] = argument
+    if given.overrides:
+        # A key cannot repeat, and the last write to an index is the one that counts.
+        writes = entry["set"] = {}
+        for index, value in given.overrides:
+            writes.pop(index, None)
+            writes[index] = value
+    return entry
+
+
+def _plain_reading(text: str) -> Any:
+    return Text("", 0, 0, text, plain=True).data()
