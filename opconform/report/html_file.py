@@ -1,10 +1,38 @@
-"""report.html."""
+"""report.html: one file that works offline."""
 
+import base64
+import zlib
 from collections.abc import Iterator
 
 from opconform.core.report import Report
-from opconform.report.verdict import verdict_of
+from opconform.core.serialise import encode_json
+from opconform.report.findings import group_failures
+from opconform.report.page_data import page_data
+from opconform.report.templates import render_page
+from opconform.report.verdict import STATUS_WORDS, run_problems, run_warnings, verdict_of
+
+# Below this the data stays plain JSON, which grep can search.
+_COMPRESS_ABOVE = 1_000_000
+_MOST_NOTICES = 200
 
 
 def encode_html(report: Report) -> Iterator[bytes]:
-    yield f"<!doctype html><h1>{verdict_of(report).headline}</h1>".encode()
+    from markupsafe import Markup
+
+    findings, summary = group_failures(report.results), report.summary
+    data = encode_json(page_data(report, findings))
+    compressed = len(data) > _COMPRESS_ABOVE
+    # Without "<" the text can neither close its script element nor open a comment in it.
+    data = base64.b64encode(zlib.compress(data, 4)) if compressed else data.replace(b"<", b"\\u003c")
+    yield render_page(
+        "report.html",
+        report=report,
+        verdict=verdict_of(report),
+        counts=[(status, word, count) for status, word in STATUS_WORDS.items() if (count := summary[status])],
+        findings=findings,
+        problems=run_problems(report),
+        warnings=run_warnings(report),
+        most_notices=_MOST_NOTICES,
+        data=Markup(data.decode()),
+        compressed=compressed,
+    )
