@@ -1,0 +1,35 @@
+"""What the runtime's exceptions mean. They all derive straight from Exception, so they are told apart by name."""
+
+import re
+
+from opconform import DeviceError, Unsupported
+
+_REFUSALS = ("Fail", "InvalidArgument", "InvalidGraph", "RuntimeException")
+_TYPE_ERROR = re.compile(r"Type Error|bound to different types|Unexpected input data type|unsupported type")
+_OUT_OF_MEMORY = re.compile(r"bad_alloc|bad allocation|Failed to allocate", re.IGNORECASE)
+_DEVICE_FAULT = re.compile(
+    r"(CUDA|CUBLAS|CUDNN|CURAND|HIP|MIOPEN) (failure|error)|device (is |was )?(lost|removed)", re.I
+)
+_LEFT_ON_CPU = "fallback to CPU EP has been explicitly disabled"
+
+_STATUS = re.compile(r"\[ONNXRuntimeError\] : \d+ : \w+ : ")
+# A path in the runtime's sources, and the C++ signature after it.
+_SOURCE = re.compile(r"\S*[/\\]([\w.]+:\d+) [^\n]*?\((?:[^()\n]|\([^()\n]*\))*\)(?: const)?(?: \[with [^\]]*\])? ")
+
+
+def message_of(error: BaseException) -> str:
+    return " ".join(_SOURCE.sub(r"\1 ", _STATUS.sub("", str(error))).split())
+
+
+def translate(error: Exception, provider: str) -> Exception:
+    """The exception that says the same in a backend's terms. On valid input, a refusal is an `error` result."""
+    kind, message = type(error).__name__, message_of(error)
+    if _LEFT_ON_CPU in message:
+        return Unsupported(f"{provider} left nodes to the CPU")
+    if kind == "NotImplemented":
+        return Unsupported(re.sub(r" node with name '.*'", "", message))
+    if kind in ("EPFail", "DeviceReset", "EngineError") or _DEVICE_FAULT.search(message):
+        return DeviceError(message)
+    if kind not in _REFUSALS or _OUT_OF_MEMORY.search(message):
+        return RuntimeError(f"{kind}: {message}")
+    return TypeError(message) if _TYPE_ERROR.search(message) else ValueError(message)

@@ -1,0 +1,1 @@
+"""Composed graphs and overrides, one module for each group of operators. Every module here is imported."""

@@ -1,0 +1,116 @@
+"""A graph without its data and before an opset is chosen. Calls with equal programs share a session."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import onnx
+
+from opconform_ort import dtypes, schemas
+
+# The newest that onnxruntime 1.20 reads. Later ones add only element types that are out of scope.
+IR_VERSION = 10
+
+
+class Operand(NamedTuple):
+    """A graph input. An axis of None has any length."""
+
+    name: str
+    dtype: str
+    shape: tuple[int | None, ...]
+
+
+class TensorAttribute(NamedTuple):
+    dtype: str
+    shape: tuple[int, ...]
+    data: bytes
+
+
+class Node(NamedTuple):
+    """An absent input has the name "" and the dtype None."""
+
+    op: str
+    inputs: tuple[str, ...]
+    input_dtypes: tuple[str | None, ...]
+    outputs: tuple[str, ...]
+    attributes: tuple[tuple[str, Any], ...]
+
+
+class Program(NamedTuple):
+    operands: tuple[Operand, ...]
+    nodes: tuple[Node, ...]
+    outputs: tuple[str, ...]
+
+    @property
+    def is_seeded(self) -> bool:
+        return any(name == "seed" for node in self.nodes for name, _ in node.attributes)
+
+
+def serialise(program: Program, opset: int) -> bytes:
+    """The ONNX model. Its outputs are untyped, so that their dtypes and shapes are the runtime's own work."""
+    model = onnx.ModelProto(ir_version=IR_VERSION)
+    model.opset_import.add(domain="", version=opset)
+    graph = model.graph
+    graph.name = "opconform"
+    for operand in program.operands:
+        tensor = graph.input.add(name=operand.name).type.tensor_type
+        tensor.elem_type = dtypes.CODES[operand.dtype]
+        tensor.shape.SetInParent()
+        for length in operand.shape:
+            tensor.shape.dim.add(dim_value=length)
+    for node in program.nodes:
+        written = graph.node.add(op_type=node.op, name=node_name(node), input=node.inputs, output=node.outputs)
+        schema = schemas.at_opset(node.op, opset)
+        assert schema is not None
+        written.attribute.extend(_attributes(node.attributes, schema.attributes))
+    for name in program.outputs:
+        graph.output.add(name=name)
+    return bytes(model.SerializeToString())
+
+
+def node_name(node: Node) -> str:
+    return f"{node.op}_{node.outputs[0]}"
+
+
+def _attributes(attributes: Sequence[tuple[str, Any]], types: Mapping[str, int]) -> list[onnx.AttributeProto]:
+    written = []
+    for name, value in attributes:
+        if name not in types:
+            continue  # it has its default value, or this opset would not have been chosen
+        if isinstance(value, TensorAttribute):
+            code = dtypes.CODES[value.dtype]
+            value = onnx.TensorProto(data_type=code, dims=value.shape, raw_data=value.data)
+        kind: Any = types[name]
+        written.append(onnx.helper.make_attribute(name, value, attr_type=kind))
+    return written
+
+
+def attribute_value(value: Any, kind: int, dtype: str) -> Any:
+    """A value in the hashable form that an attribute of this AttributeProto type takes. `dtype` is for a tensor."""
+    match kind:
+        case onnx.AttributeProto.INT:
+            return dtypes.CODES[value] if isinstance(value, str) else int(value)
+        case onnx.AttributeProto.FLOAT:
+            return _Float(value)
+        case onnx.AttributeProto.INTS:
+            return tuple(map(int, value))
+        case onnx.AttributeProto.FLOATS:
+            return tuple(map(_Float, value))
+        case onnx.AttributeProto.TENSOR:
+            array = np.atleast_1d(
+                value if isinstance(value, np.ndarray) else np.array(value, dtypes.numpy_dtype(dtype))
+            )
+            return TensorAttribute(dtypes.name_of(array.dtype), array.shape, array.tobytes())
+    return tuple(value) if isinstance(value, list) else value
+
+
+class _Float(float):
+    """Tells -0.0 from 0.0, which would otherwise share a session."""
+
+    __hash__ = float.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, float) and self.hex() == other.hex()
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other

@@ -1,0 +1,101 @@
+"""ONNX's operator schemas as plain data, since each access to the originals copies them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import onnx
+
+from opconform_ort import dtypes
+
+# Operators have the meaning of this opset, or of their first version if that is later.
+STANDARD_OPSET = 28
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """An input or an output. Those with one `type_variable` have one dtype."""
+
+    name: str
+    type_variable: str
+    dtypes: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Schema:
+    """One version of an operator. `attributes` gives each one's AttributeProto type."""
+
+    op: str
+    since: int
+    inputs: tuple[Parameter, ...]
+    outputs: tuple[Parameter, ...]
+    variadic: bool
+    is_function: bool
+    min_outputs: int
+    attributes: Mapping[str, int]
+    defaults: Mapping[str, Any]
+
+    def input(self, position: int) -> Parameter | None:
+        if position < len(self.inputs):
+            return self.inputs[position]
+        return self.inputs[-1] if self.variadic else None
+
+
+def fold(name: str) -> str:
+    return name.replace("_", "").lower()
+
+
+@cache
+def _all_versions() -> dict[str, list[onnx.defs.OpSchema]]:
+    versions: dict[str, list[onnx.defs.OpSchema]] = {}
+    for schema in onnx.defs.get_all_schemas_with_history():
+        if not schema.domain and not schema.deprecated:
+            versions.setdefault(fold(schema.name), []).append(schema)
+    return versions
+
+
+@cache
+def versions(op: str) -> tuple[Schema, ...]:
+    """Every version of an operator, newest first. The name is matched ignoring case and underscores."""
+    return tuple(sorted(map(_read, _all_versions().get(fold(op), ())), key=lambda schema: -schema.since))
+
+
+@cache
+def at_opset(op: str, opset: int) -> Schema | None:
+    return next((schema for schema in versions(op) if schema.since <= opset), None)
+
+
+@cache
+def standard(op: str) -> Schema | None:
+    """The version whose meaning the operator has, or the nearest that the installed onnx knows."""
+    return at_opset(op, STANDARD_OPSET) or next(reversed(versions(op)), None)
+
+
+def _read(schema: onnx.defs.OpSchema) -> Schema:
+    def parameter(formal: onnx.defs.OpSchema.FormalParameter) -> Parameter:
+        return Parameter(formal.name, formal.type_str, frozenset(map(dtypes.from_type_string, formal.types)))
+
+    attributes = schema.attributes
+    defaults = {
+        name: onnx.helper.get_attribute_value(attribute.default_value)
+        for name, attribute in attributes.items()
+        if attribute.default_value.type
+    }
+    return Schema(
+        op=schema.name,
+        since=schema.since_version,
+        inputs=tuple(map(parameter, schema.inputs)),
+        outputs=tuple(map(parameter, schema.outputs)),
+        variadic=schema.max_input > len(schema.inputs),
+        is_function=schema.has_function or schema.has_context_dependent_function,  # type: ignore[attr-defined]
+        min_outputs=schema.min_output,
+        attributes={name: int(attribute.type) for name, attribute in attributes.items()},
+        defaults={name: _comparable(value) for name, value in defaults.items()},
+    )
+
+
+def _comparable(value: Any) -> Any:
+    if isinstance(value, list):
+        return tuple(map(_comparable, value))
+    return value.decode() if isinstance(value, bytes) else value

@@ -1,0 +1,48 @@
+"""One loaded model, and the passing of arrays to and from it."""
+
+import ctypes
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from opconform_ort import dtypes
+from opconform_ort.dtypes import Array
+from opconform_ort.installation import onnxruntime
+
+_BFLOAT16 = dtypes.CODES["bfloat16"]
+
+
+class Session:
+    """`notes` says what the runtime made of the graph, and `is_expanded` whether it replaced a node by a function."""
+
+    def __init__(self, loaded: Any, notes: Sequence[str], *, is_expanded: bool) -> None:
+        self.notes = notes
+        self.is_expanded = is_expanded
+        self._loaded = loaded
+        self._outputs = [output.name for output in loaded.get_outputs()]
+        ends = (*loaded.get_inputs(), *loaded.get_outputs())
+        self._has_bfloat16 = any(end.type == "tensor(bfloat16)" for end in ends)
+
+    def run(self, feeds: Mapping[str, Array]) -> list[Array]:
+        if not self._has_bfloat16:
+            return list(self._loaded.run(self._outputs, feeds))
+        # The binding ignores the strides of a bfloat16 array, and does not keep it alive.
+        packed = {name: np.asarray(array, order="C") for name, array in feeds.items()}
+        values = {name: _to_runtime(array) for name, array in packed.items()}
+        return [_from_runtime(value) for value in self._loaded.run_with_ort_values(self._outputs, values)]
+
+
+def _to_runtime(array: Array) -> Any:
+    if dtypes.name_of(array.dtype) == "bfloat16":
+        return onnxruntime().OrtValue.ortvalue_from_numpy_with_onnx_type(array.view(np.uint16), _BFLOAT16)
+    return onnxruntime().OrtValue.ortvalue_from_numpy(array)
+
+
+def _from_runtime(value: Any) -> Array:
+    if value.element_type() != _BFLOAT16:
+        return np.array(value.numpy())
+    array = np.empty(value.shape(), dtypes.numpy_dtype("bfloat16"))
+    if array.size:
+        ctypes.memmove(array.ctypes.data, value.data_ptr(), array.nbytes)
+    return array
