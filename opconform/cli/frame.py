@@ -11,10 +11,12 @@ import click
 
 from opconform import __version__
 from opconform.cli import commands
+from opconform.cli.project import project_defaults
 from opconform.runner.exit_codes import ExitCode
 
 _TRACEBACK_VARIABLE = "OPCONFORM_TRACEBACK"
 _CLOSED_PIPE_EXIT_CODE = 141
+_TAKING_DEFAULTS = ("run", "list", "check")
 
 
 class _Frame(click.Group):
@@ -41,10 +43,12 @@ class _Frame(click.Group):
             discard_output()
             ctx.exit(_CLOSED_PIPE_EXIT_CODE)
         except Exception as error:
+            from opconform.report.text import printable_lines
+
             if os.environ.get(_TRACEBACK_VARIABLE):
                 sys.excepthook(type(error), error, error.__traceback__)
             message, code = _explain(error)
-            click.echo(printable(message), err=True)
+            click.echo(printable_lines(message), err=True)
             ctx.exit(code)
 
 
@@ -61,13 +65,6 @@ def _explain(error: Exception) -> tuple[str, ExitCode]:
     return f"Error: opconform itself failed with {type(error).__name__}: {error}\n{hint}", ExitCode.CANNOT_RUN
 
 
-def printable(text: str) -> str:
-    """Text from a spec or a backend, with the control characters that a terminal would obey spelled out."""
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text)
-
-
 def discard_output() -> None:
     """For when the reader has gone, as `head` does: Python would complain as it flushed on exit."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -75,7 +72,11 @@ def discard_output() -> None:
 
 @click.group(cls=_Frame, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="opconform", message="%(prog)s %(version)s")
-def main() -> None:
+@click.pass_context
+def main(ctx: click.Context) -> None:
     """Check that a backend computes tensor operators correctly."""
+    name = ctx.invoked_subcommand or ""
+    if name in _TAKING_DEFAULTS:
+        ctx.default_map = {name: project_defaults(main.get_command(ctx, name))}
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

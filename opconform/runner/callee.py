@@ -41,6 +41,7 @@ class IsolatedCallee:
         self._directory = directory
         self._description: Description | None = None
         self._ready = False
+        self._abandoned = False
         self._process: BackendProcess | None = BackendProcess(label, directory)
 
     @property
@@ -73,6 +74,12 @@ class IsolatedCallee:
             self._process = None
         return reply
 
+    def abandon(self) -> None:
+        """From another thread: kill its process, and start no other."""
+        self._abandoned = True
+        if process := self._process:
+            process.signal_kill()
+
     def hang_up(self) -> None:
         if self._process:
             self._process.hang_up()
@@ -84,6 +91,8 @@ class IsolatedCallee:
             process.close()
 
     def _ready_process(self) -> BackendProcess:
+        if self._abandoned:
+            raise RunnerError("the run is over.")
         if self._process is None:
             self._process, self._ready = BackendProcess(self.label, self._directory), False
         process = self._process

@@ -104,9 +104,12 @@ class BackendProcess:
         finally:
             self.kill()
 
-    def kill(self) -> None:
+    def signal_kill(self) -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self._process.pid, signal.SIGKILL)
+
+    def kill(self) -> None:
+        self.signal_kill()
         # A process stuck in a driver cannot be killed, and must not hold up the run.
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(_EXIT_SECONDS)

@@ -1,0 +1,28 @@
+"""`opconform merge`."""
+
+from pathlib import Path
+
+import click
+
+from opconform.cli import options
+from opconform.cli.outcome import show_and_exit
+
+
+@click.command("merge")
+@click.argument("shards", nargs=-1, required=True, metavar="REPORT...")
+@options.out_option
+def command(shards: tuple[str, ...], out: Path) -> None:
+    """Join the reports of a run's shards.
+
+    A REPORT is a report.json or its folder. The exit code is that of the whole run, or 2 if a shard is missing,
+    incomplete or from another run.
+    """
+    from opconform.report.files import write_reports
+    from opconform.report.json_file import read_report
+    from opconform.runner.merge import merge_reports
+    from opconform.runner.writable import require_writable
+
+    report = merge_reports([(name, read_report(name)) for name in shards])
+    require_writable(out, "--out")
+    write_reports(report, out)
+    show_and_exit(report, out)

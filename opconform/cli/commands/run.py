@@ -1,0 +1,74 @@
+"""`opconform run`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from opconform.cli import options
+from opconform.cli.outcome import show_and_exit
+
+
+@click.command("run")
+@options.backend_option
+@options.selection_options
+@options.plugin_option
+@options.seed_option
+@click.option("-j", "--jobs", type=click.IntRange(1), metavar="N", help="Workers.  [default: the usable cores]")
+@click.option(
+    "--memory",
+    type=options.read_size,
+    metavar="SIZE",
+    help="What the large cases under way may need together, such as 8G.  [default: most of what is free]",
+)
+@options.timeout_option
+@click.option(
+    "--startup-timeout",
+    type=options.read_seconds,
+    default=300,
+    show_default=True,
+    metavar="SECONDS",
+    help="For a backend to start.",
+)
+@click.option("--in-process", is_flag=True, help="Run the backends in this process, for a debugger. No timeout holds.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@click.option("--max-failures", type=click.IntRange(1), metavar="N", help="Stop after this many failing results.")
+@click.option("--known", multiple=True, metavar="FILE", help="A known-failures file. Repeatable.")
+@click.option("--no-known", is_flag=True, help="Ignore the known failures that backends ship.")
+@click.option(
+    "--update-known",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Add this run's failures to a known-failures file, and remove those that pass.",
+)
+@click.option("--strict/--no-strict", help="Fail if a known failure passes or matches nothing.")
+@click.option("--fail-on-unsupported/--no-fail-on-unsupported", help="Fail if a check is unsupported.")
+@options.out_option
+@click.option("--resume", is_flag=True, help="Go on from what an unfinished run left in --out.")
+def command(**given: Any) -> None:
+    """Run the cases of specs on backends.
+
+    A PATH is a spec file or a folder of them. Without one, the shipped suite is run.
+
+    \b
+    Exit codes:
+        0  at least one check ran, and none failed
+        1  a check failed, raised, crashed or timed out
+        2  bad usage or an invalid spec
+        3  a backend cannot start, or the runner failed
+        5  nothing was checked
+      130  interrupted
+    """
+    from opconform.runner.lifetime import limit_reference_threads
+
+    if given["in_process"] and given["scheduler"]:
+        raise click.UsageError("--in-process and --scheduler exclude each other.")
+    if not given["in_process"]:
+        limit_reference_threads()
+
+    from opconform.runner.plan import Selection
+    from opconform.runner.session import Settings, run
+
+    selection = Selection(**{name: given.pop(name) for name in Selection.__dataclass_fields__})
+    settings = Settings(selection=selection, **given)
+    show_and_exit(run(settings), settings.out)

@@ -1,0 +1,76 @@
+"""What a report says besides its results: the machine, the backends and the lines of the specs."""
+
+import platform
+import textwrap
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from opconform import __version__
+from opconform.core.backend import Description
+from opconform.core.errors import Location
+from opconform.core.report import BackendRecord
+from opconform.core.result import FAILING, Result
+from opconform.runner.labels import parse_label
+from opconform.spec.limits import FILE_BYTES
+
+_EXCERPT_LINES = 20
+_EXCERPT_COLUMNS = 200
+
+
+def environment() -> dict[str, str]:
+    return {
+        "opconform": __version__,
+        "python": platform.python_version(),
+        "numpy": np.__version__,
+        "platform": f"{platform.system()} {platform.release()} {platform.machine()}",
+    }
+
+
+def backend_record(label: str, description: Description | None) -> BackendRecord:
+    """The description is None for a backend that has not started."""
+    parsed = parse_label(label)
+    if description is None:
+        return BackendRecord(name=parsed.name, options=parsed.options, device="")
+    return BackendRecord(
+        name=parsed.name,
+        options=parsed.options,
+        versions=dict(description.versions),
+        device=description.device,
+        software_device=description.software_device,
+        reduced_precision=description.reduced_precision,
+        traits=dict(description.traits),
+    )
+
+
+def excerpts(results: Iterable[Result]) -> dict[str, str]:
+    origins = dict.fromkeys(result.origin for result in results if result.status in FAILING or result.status == "xfail")
+    return {f"{origin.file}:{origin.line}": text for origin in origins if origin and (text := _excerpt(origin))}
+
+
+def _excerpt(origin: Location) -> str:
+    lines = block_at(read_lines(origin.file), origin)[:_EXCERPT_LINES]
+    return textwrap.dedent("\n".join(line[:_EXCERPT_COLUMNS] for line in lines)).rstrip()
+
+
+def block_at(lines: list[str], start: Location) -> list[str]:
+    """The line of a YAML value, and those after it that are indented at least as far as it starts."""
+    end = start.line
+    while end < len(lines) and not (lines[end][: start.column - 1].strip() or lines[end].startswith("---")):
+        end += 1
+    return lines[start.line - 1 : end]
+
+
+@lru_cache(maxsize=8)
+def read_lines(file: str) -> list[str]:
+    """Those of a YAML file, or none if it cannot be read a second time."""
+    try:
+        if not Path(file).is_file() or Path(file).stat().st_size > FILE_BYTES:
+            return []
+        data = Path(file).read_bytes()
+    except OSError:
+        return []
+    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+    return data.decode(encoding, errors="replace").splitlines()

@@ -1,0 +1,65 @@
+"""What a worker is told, and what it gives back."""
+
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from opconform.core.backend import Description
+from opconform.core.case import Case
+from opconform.core.result import Result
+from opconform.runner.labels import parse_label
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """All that a case's results depend on, besides the case. Relative paths start from `directory`."""
+
+    labels: tuple[str, ...]
+    seed: int
+    timeout: float
+    startup_timeout: float
+    plugins: tuple[str, ...]
+    directory: str
+
+    @property
+    def python_files(self) -> list[str]:
+        """The plugins, and the files of the backends given as FILE.py:Class."""
+        return [*self.plugins, *(str(file) for label in self.labels if (file := parse_label(label).file))]
+
+
+@dataclass(frozen=True)
+class Death:
+    """A backend's process died in a case that a fresh process survives. `culprit` is an earlier case that brings it on."""
+
+    backend: str
+    victim: str
+    culprit: str | None
+    message: str
+
+    def __str__(self) -> str:
+        cause = "An earlier case may have damaged its memory, or the crash comes and goes."
+        if self.culprit:
+            cause = f"It dies again if {self.culprit} runs first, so that case leaves it damaged."
+        return f'The backend "{self.backend}" crashed in {self.victim}, which a fresh process survives: {self.message}. {cause}'
+
+
+@dataclass(frozen=True)
+class Finished:
+    """One case. With a `problem`, it has no results, through no fault of a backend. `refused` blames the spec."""
+
+    results: list[Result] = field(default_factory=list)
+    deaths: list[Death] = field(default_factory=list)
+    problem: str = ""
+    refused: bool = False
+
+
+class Executor(Protocol):
+    """Somewhere to run cases."""
+
+    def describe(self) -> Mapping[str, Description]:
+        """Start every backend once. Raises RunnerError, naming all that cannot start."""
+
+    def run(self, cases: Sequence[Case]) -> Generator[tuple[Case, Finished], None, None]:
+        """Each case as it finishes. Closing the generator stops the rest."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,88 @@
+"""A line for each finished case, written at once, from which a run that was killed goes on."""
+
+import contextlib
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from opconform.core.case import Case
+from opconform.core.errors import RunnerError, UsageError
+from opconform.core.serialise import encode_json, result_from_json, result_to_json
+from opconform.report.files import replace_files
+from opconform.runner.digests import case_digest
+from opconform.runner.job import Death, Finished
+
+JOURNAL_NAME = "journal.jsonl"
+
+
+class Journal:
+    """`conditions` are what the results depend on besides their cases, by a phrase that names each.
+
+    Results are kept as the checks gave them, so known failures may change between a run and its resumption.
+    """
+
+    def __init__(self, directory: Path, conditions: Mapping[str, Any], *, resume: bool) -> None:
+        """Raises UsageError if the run to resume had other conditions."""
+        self._path = directory / JOURNAL_NAME
+        self._kept: dict[str, Finished] = {}
+        lines = [encode_json(conditions)]
+        if resume and (earlier := self._read_lines()):
+            self._check_conditions(earlier[0], msgspec.json.decode(lines[0]))
+            lines += filter(self._keep, earlier[1:])
+        replace_files({self._path: (line + b"\n" for line in lines)})
+        self._file = self._path.open("ab", buffering=0)
+
+    def recall(self, cases: Sequence[Case]) -> dict[str, Finished]:
+        """By id, those that have finished and have not been edited since."""
+        recalled = {}
+        for case in cases if self._kept else ():
+            if finished := self._kept.get(case_digest(case)):
+                for result in finished.results:
+                    result.origin = case.origin
+                recalled[case.id] = finished
+        return recalled
+
+    def record(self, case: Case, finished: Finished) -> None:
+        """Raises RunnerError."""
+        entry = [case_digest(case), list(map(result_to_json, finished.results)), list(map(asdict, finished.deaths))]
+        line = encode_json(entry) + b"\n"
+        try:
+            while line:
+                line = line[self._file.write(line) :]
+        except OSError as error:
+            raise RunnerError(f"cannot write {self._path}: {error.strerror}.") from None
+
+    def close(self) -> None:
+        self._file.close()
+
+    def remove(self) -> None:
+        with contextlib.suppress(OSError):
+            self._path.unlink()
+
+    def _read_lines(self) -> list[bytes]:
+        try:
+            return self._path.read_bytes().splitlines()
+        except FileNotFoundError:
+            return []
+
+    def _check_conditions(self, line: bytes, current: dict[str, Any]) -> None:
+        advice = "Run without --resume to start afresh."
+        try:
+            earlier = msgspec.json.decode(line, type=dict[str, Any])
+        except (msgspec.DecodeError, UnicodeError):
+            raise UsageError(f"cannot resume: {self._path} is no journal. {advice}") from None
+        for name, value in current.items():
+            if earlier.get(name) != value:
+                raise UsageError(f"cannot resume: {name} changed from {earlier.get(name)} to {value}. {advice}")
+
+    def _keep(self, line: bytes) -> bool:
+        """A line that was cut off or damaged costs its case alone."""
+        try:
+            digest, results, deaths = msgspec.json.decode(line, type=tuple[str, list[dict[str, Any]], list[Death]])
+            self._kept[digest] = Finished(list(map(result_from_json, results)), deaths)
+        except (msgspec.DecodeError, UnicodeError):
+            return False
+        return True

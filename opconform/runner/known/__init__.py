@@ -1,0 +1,1 @@
+"""Known failures: read from files, applied to results, and written from a run."""

@@ -1,0 +1,138 @@
+"""Runs cases on this machine: in this process, or in a pool of workers."""
+
+import os
+import signal
+import sys
+from collections.abc import Generator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor, Future
+from queue import SimpleQueue
+from typing import TYPE_CHECKING
+
+from opconform.core.backend import Description
+from opconform.core.case import Case
+from opconform.ops.registry import load_plugins
+from opconform.runner.admission import LARGE_BYTES, Admission
+from opconform.runner.job import Finished, Job
+from opconform.runner.lifetime import end_with_parent, volunteer_for_oom_kill
+from opconform.runner.process import describe_exit
+from opconform.runner.resources import memory_needed, usable_cores, usable_memory
+from opconform.runner.worker import Worker
+
+if TYPE_CHECKING:
+    from pebble import ProcessPool
+
+# Up to here, starting every backend again in each worker takes longer than the cases do.
+_FEW_CASES = 32
+_QUEUED_PER_WORKER = 4
+
+
+class LocalExecutor:
+    """`jobs` is None to choose, and `memory` None for what is free."""
+
+    def __init__(self, job: Job, *, jobs: int | None, memory: int | None, in_process: bool) -> None:
+        self._job = job
+        self._jobs = 1 if in_process else jobs
+        self._memory = memory
+        self._worker = Worker(job, in_process=in_process)
+
+    def describe(self) -> Mapping[str, Description]:
+        return self._worker.describe()
+
+    def run(self, cases: Sequence[Case]) -> Generator[tuple[Case, Finished], None, None]:
+        workers = self._count_workers(cases)
+        if workers <= 1:
+            for case in cases:
+                yield case, self._worker.run(case)
+            return
+        # First, so that these processes neither count against a limit on workers nor are inherited by a fork.
+        self._worker.close()
+        yield from _run_in_pool(self._job, Admission(cases, self._memory or usable_memory()), workers)
+
+    def close(self) -> None:
+        self._worker.close()
+
+    def _count_workers(self, cases: Sequence[Case]) -> int:
+        if self._jobs is None and len(cases) <= _FEW_CASES and sum(map(memory_needed, cases)) < LARGE_BYTES:
+            return 1
+        limits = [description.max_workers for description in self.describe().values() if description.max_workers]
+        return min(self._jobs or usable_cores(), len(cases), *limits)
+
+
+def _run_in_pool(job: Job, admission: Admission, workers: int) -> Generator[tuple[Case, Finished], None, None]:
+    from pebble import ProcessExpired
+
+    done: SimpleQueue[Future[Finished]] = SimpleQueue()
+    under_way: dict[Future[Finished], Case] = {}
+    pool = _new_pool(job, workers)
+    try:
+        while True:
+            while len(under_way) < _QUEUED_PER_WORKER * workers and (case := admission.take()):
+                try:
+                    future = pool.schedule(_run_case, [case])
+                except RuntimeError:  # pebble gives up on a pool whose worker was killed while it was idle
+                    _stop(pool)
+                    pool = _new_pool(job, workers)
+                    future = pool.schedule(_run_case, [case])
+                under_way[future] = case
+                future.add_done_callback(done.put)
+            if not under_way:
+                return
+            finished = done.get()
+            case = under_way.pop(finished)
+            admission.release(case)
+            error = finished.exception()
+            if not isinstance(error, ProcessExpired | BrokenExecutor):
+                yield case, finished.result()
+            elif not admission.retry_alone(case):
+                fate = describe_exit(error.exitcode) if isinstance(error, ProcessExpired) else "was lost"
+                yield (
+                    case,
+                    Finished(problem=f"{case.id} could not be checked: twice, the worker with its reference {fate}."),
+                )
+    finally:
+        _stop(pool)
+
+
+def _new_pool(job: Job, workers: int) -> "ProcessPool":
+    import multiprocessing
+
+    from pebble import ProcessPool
+
+    # A fork has the operators loaded already. It is safe, since only the backends' processes ever open a device.
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    return ProcessPool(workers, initializer=_start_worker, initargs=[job, os.getpid()], context=context)
+
+
+def _stop(pool: "ProcessPool") -> None:
+    pool.stop()
+    pool.join()
+
+
+_job: Job
+_worker: Worker | None = None
+
+
+def _start_worker(job: Job, parent: int) -> None:
+    global _job
+    _job = job
+    signal.signal(signal.SIGTERM, _end_worker)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    end_with_parent(parent, signal.SIGTERM)
+    volunteer_for_oom_kill(500)
+
+
+def _run_case(case: Case) -> Finished:
+    global _worker
+    if _worker is None:
+        load_plugins(_job.plugins)
+        _worker = Worker(_job)
+    return _worker.run(case)
+
+
+def _end_worker(signal_number: int, frame: object) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    try:
+        if _worker:
+            _worker.close()
+    finally:
+        os._exit(128 + signal_number)

@@ -1,0 +1,76 @@
+"""Joins the reports of a run's shards into the report that one machine would have written."""
+
+import heapq
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from opconform.core.errors import UsageError
+from opconform.core.report import Report, Shard
+from opconform.report.text import listed
+from opconform.runner.exit_codes import ExitCode
+from opconform.runner.verdict import NOTHING_CHECKED_PATTERN, Verdict
+
+# Shards may run on different machines, so their devices and platforms may differ.
+_MUST_AGREE: Mapping[str, Callable[[Report], Any]] = {
+    "the number of shards": lambda report: report.shard and report.shard.count,
+    "the version of opconform": lambda report: report.environment.get("opconform"),
+    "the seed": lambda report: report.seed,
+    "the backends": lambda report: list(report.backends),
+    "the backends' versions": lambda report: [backend.versions for backend in report.backends.values()],
+    "the cases selected (specs or filters)": lambda report: report.shard and report.shard.selection,
+}
+
+
+def merge_reports(named: Sequence[tuple[str, Report]]) -> Report:
+    """Takes each report with its file's name. Raises UsageError unless they are all the finished shards of one run."""
+    reports = _in_shard_order(named)
+    merged = replace(
+        reports[0],
+        shard=None,
+        started=min(report.started for report in reports),
+        seconds=max(report.seconds for report in reports),
+        excerpts={place: text for report in reports for place, text in report.excerpts.items()},
+        results=list(heapq.merge(*(report.results for report in reports), key=lambda result: result.op)),
+    )
+    verdict = Verdict(warnings=[warning for report in reports for warning in report.warnings])
+    # One shard may well check nothing. That counts only if the others check nothing either.
+    for report in reports:
+        for problem in report.problems:
+            if not NOTHING_CHECKED_PATTERN.fullmatch(problem):
+                verdict.object(ExitCode.FAILED, problem)
+    verdict.require_checks(merged.results, [label for label in merged.backends if _idle_by_name(label, reports)])
+    verdict.settle(merged)
+    return merged
+
+
+def _idle_by_name(label: str, reports: Sequence[Report]) -> bool:
+    matches = (NOTHING_CHECKED_PATTERN.fullmatch(problem) for report in reports for problem in report.problems)
+    return any(match and match["label"] == label for match in matches)
+
+
+def _in_shard_order(named: Sequence[tuple[str, Report]]) -> list[Report]:
+    first_name, first = named[0]
+    by_index: dict[int, tuple[str, Report]] = {}
+    for name, report in named:
+        shard = _finished_shard(name, report)
+        for what, read in _MUST_AGREE.items():
+            if read(report) != read(first):
+                raise UsageError(f"{first_name} and {name} differ in {what}: {read(first)} and {read(report)}.")
+        if shard.index in by_index:
+            raise UsageError(f"{by_index[shard.index][0]} and {name} are both shard {shard.index}/{shard.count}.")
+        by_index[shard.index] = name, report
+    if missing := [f"{index}/{shard.count}" for index in range(1, shard.count + 1) if index not in by_index]:
+        raise UsageError(
+            f"shard {listed(missing)} is missing." if len(missing) == 1 else f"shards {listed(missing)} are missing."
+        )
+    return [by_index[index][1] for index in sorted(by_index)]
+
+
+def _finished_shard(name: str, report: Report) -> Shard:
+    if report.shard is None:
+        raise UsageError(f"{name} is not the report of a shard. Run with --shard I/N.")
+    if not report.complete:
+        which = f"{report.shard.index}/{report.shard.count}"
+        raise UsageError(f"{name}: shard {which} is incomplete. {' '.join(report.problems[:1])}")
+    return report.shard

@@ -1,0 +1,101 @@
+"""From spec files and filters to the cases of a run."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from opconform.checks import audit
+from opconform.core.case import Case
+from opconform.core.errors import UsageError
+from opconform.ops.registry import all_operators, find_operator
+from opconform.spec.load import load_cases, shipped_suite
+from opconform.spec.spelling import parse_dtype, suggest
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """Filters as the user typed them. A case passes if it meets one value of each kind. `shard` counts from 1."""
+
+    paths: Sequence[str] = ()
+    ops: Sequence[str] = ()
+    dtypes: Sequence[str] = ()
+    tags: Sequence[str] = ()
+    skip_tags: Sequence[str] = ()
+    texts: Sequence[str] = ()
+    shard: tuple[int, int] | None = None
+
+    @cached_property
+    def op_names(self) -> frozenset[str]:
+        return frozenset(map(_operator_name, self.ops))
+
+    @cached_property
+    def dtype_names(self) -> frozenset[str]:
+        try:
+            return frozenset(map(parse_dtype, self.dtypes))
+        except ValueError as error:
+            raise UsageError(f"--dtype: {error}") from None
+
+    def loads(self, op: str, dtype: str) -> bool:
+        return (not self.ops or op in self.op_names) and (not self.dtypes or dtype in self.dtype_names)
+
+    def keeps(self, case: Case) -> bool:
+        return (
+            self.loads(case.op, case.dtype)
+            and (not self.tags or any(tag in case.tags for tag in self.tags))
+            and not any(tag in case.tags for tag in self.skip_tags)
+            and (not self.texts or any(text in case.id for text in self.texts))
+        )
+
+    def owns(self, case: Case) -> bool:
+        return self.shard is None or shard_of(case.id, self.shard[1]) == self.shard[0]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`loaded` is before the filters on tags and ids, `selected` after them, and `cases` is this shard's part."""
+
+    selection: Selection
+    loaded: list[Case]
+    selected: list[Case]
+    cases: list[Case]
+
+    @property
+    def is_shipped_suite(self) -> bool:
+        paths = self.selection.paths
+        return not paths or any(Path(path).resolve() == shipped_suite().resolve() for path in paths)
+
+
+def make_plan(selection: Selection, audit_seed: int | None) -> Plan:
+    """With a seed, the reference is asked about each hand-written case that will run. Raises UsageError."""
+    _ = selection.op_names, selection.dtype_names
+
+    def audit_if_run(case: Case) -> str | None:
+        will_run = audit_seed is not None and selection.keeps(case) and selection.owns(case)
+        return audit(case, audit_seed or 0) if will_run else None
+
+    paths = [Path(path) for path in selection.paths] or [shipped_suite()]
+    loaded = load_cases(paths, wanted=selection.loads, audit=audit_if_run)
+    selected = list(filter(selection.keeps, loaded))
+    return Plan(selection, loaded, selected, list(filter(selection.owns, selected)))
+
+
+def load_audited(
+    paths: Iterable[str | Path], seed: int, wanted: Callable[[str, str], bool] | None = None
+) -> list[Case]:
+    """Raises one SpecError for all problems, among them the cases that the reference refuses."""
+    return load_cases([Path(path) for path in paths], wanted=wanted, audit=lambda case: audit(case, seed))
+
+
+def shard_of(case_id: str, count: int) -> int:
+    """By the id alone, so that a case keeps its shard when others come and go."""
+    digest = hashlib.blake2b(case_id.encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(digest, "little") % count + 1
+
+
+def _operator_name(word: str) -> str:
+    if (operator := find_operator(word)) is None:
+        names = [operator.name for operator in all_operators()]
+        raise UsageError(f'--op: there is no operator "{word}".{suggest(word, names)}')
+    return operator.name

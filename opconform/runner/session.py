@@ -1,0 +1,259 @@
+"""One run, from its settings to its reports on disk."""
+
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from opconform.core.backend import Description
+from opconform.core.case import Case
+from opconform.core.errors import RunnerError
+from opconform.core.report import Report, Shard
+from opconform.core.result import FAILING, Result
+from opconform.ops.registry import load_plugins
+from opconform.report.files import write_reports
+from opconform.report.progress import progress_bar
+from opconform.report.text import counted, listed
+from opconform.runner.context import backend_record, environment, excerpts
+from opconform.runner.digests import file_digest, selection_digest
+from opconform.runner.exit_codes import ExitCode
+from opconform.runner.interrupts import Interrupts
+from opconform.runner.job import Executor, Finished, Job
+from opconform.runner.journal import Journal
+from opconform.runner.known.ledger import Ledger
+from opconform.runner.known.read import read_entries
+from opconform.runner.labels import DEFAULT_BACKENDS, parse_label
+from opconform.runner.local import LocalExecutor
+from opconform.runner.plan import Plan, Selection, make_plan
+from opconform.runner.verdict import Verdict, name_some, why_empty
+from opconform.runner.writable import require_writable
+
+# A fault in the runner itself would otherwise be reported once for each of thousands of cases.
+_MOST_CASE_PROBLEMS = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The options of `opconform run`, by their names there."""
+
+    selection: Selection
+    backends: Sequence[str]
+    plugins: Sequence[str]
+    seed: int
+    jobs: int | None
+    memory: int | None
+    timeout: float
+    startup_timeout: float
+    in_process: bool
+    scheduler: str | None
+    max_failures: int | None
+    known: Sequence[str]
+    no_known: bool
+    update_known: Path | None
+    strict: bool
+    fail_on_unsupported: bool
+    out: Path
+    resume: bool
+
+
+def run(settings: Settings) -> Report:
+    """Raises UsageError before anything has run or been overwritten, and RunnerError if no report can be written."""
+    return _Session(settings).run()
+
+
+class _Session:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._job = Job(
+            labels=tuple(dict.fromkeys(settings.backends or DEFAULT_BACKENDS)),
+            seed=settings.seed,
+            timeout=settings.timeout,
+            startup_timeout=settings.startup_timeout,
+            plugins=tuple(settings.plugins),
+            directory=str(Path.cwd()),
+        )
+        self._started = datetime.now(UTC).isoformat(timespec="seconds")
+        self._clock = time.monotonic()
+        self._interrupts = Interrupts()
+        self._verdict = Verdict()
+        self._plan = Plan(settings.selection, [], [], [])
+        self._shard: Shard | None = None
+        self._descriptions: Mapping[str, Description] = {}
+        self._ledger = Ledger({}, [], {})
+        self._journal: Journal | None = None
+        self._finished: dict[str, Finished] = {}
+        self._unchecked: dict[str, Finished] = {}
+        self._failures = 0
+        self._complete = False
+
+    def run(self) -> Report:
+        settings = self._settings
+        for label in self._job.labels:
+            parse_label(label)
+        require_writable(settings.out, "--out")
+        if settings.update_known:
+            require_writable(settings.update_known.parent, "--update-known")
+        with self._interrupts:
+            try:
+                # Cleaning up comes after interrupts are held again, so that one cannot leave a process behind.
+                with ExitStack() as cleanup, self._interrupts.allowed():
+                    self._execute(cleanup)
+            except KeyboardInterrupt:
+                self._verdict.object(ExitCode.INTERRUPTED, self._interruption())
+            except RunnerError as error:
+                self._verdict.object(ExitCode.CANNOT_RUN, str(error))
+            return self._conclude()
+
+    def _execute(self, cleanup: ExitStack) -> None:
+        settings = self._settings
+        # The backends start while the specs load.
+        executor = cleanup.enter_context(closing(self._executor()))
+        load_plugins(settings.plugins)
+        own_entries = read_entries(self._known_files())
+        self._plan = make_plan(settings.selection, settings.seed)
+        if settings.selection.shard:
+            self._shard = Shard(*settings.selection.shard, selection_digest(self._plan.selected))
+        self._descriptions = executor.describe()
+        shipped = {
+            label: read_entries(Path(file) for file in description.known_failures)
+            for label, description in self._descriptions.items()
+            if not settings.no_known
+        }
+        self._ledger = Ledger(self._descriptions, own_entries, shipped)
+        self._journal = cleanup.enter_context(
+            closing(Journal(settings.out, self._conditions(), resume=settings.resume))
+        )
+        self._mark_unfinished()
+        for case_id, finished in self._journal.recall(self._plan.cases).items():
+            self._accept(case_id, finished)
+        remaining = [case for case in self._plan.cases if case.id not in self._finished]
+        self._run_cases(executor, remaining, self._journal, cleanup)
+        self._complete = len(self._finished) == len(self._plan.cases)
+
+    def _executor(self) -> Executor:
+        settings = self._settings
+        if settings.scheduler:
+            from opconform.runner.cluster import ClusterExecutor
+
+            return ClusterExecutor(self._job, settings.scheduler, memory=settings.memory)
+        return LocalExecutor(self._job, jobs=settings.jobs, memory=settings.memory, in_process=settings.in_process)
+
+    def _known_files(self) -> list[Path]:
+        files = [Path(file) for file in self._settings.known]
+        if updated := self._settings.update_known:
+            files = [file for file in files if file.resolve() != updated.resolve()] + [updated] * updated.exists()
+        return list({file.resolve(): file for file in files}.values())
+
+    def _conditions(self) -> dict[str, object]:
+        return {
+            "the version of opconform": environment()["opconform"],
+            "--seed": self._job.seed,
+            "--backend": self._job.labels,
+            "--plugin": self._job.plugins,
+            **{f"the digest of {file}": file_digest(file) for file in self._job.python_files},
+            **{f"the versions of {label}": dict(facts.versions) for label, facts in self._descriptions.items()},
+            **{f"the device of {label}": facts.device for label, facts in self._descriptions.items()},
+        }
+
+    def _mark_unfinished(self) -> None:
+        """So that an earlier run's green report does not outlive a SIGKILL of this one."""
+        report = self._report([])
+        report.problems = ("The run is still going, or was killed. --resume goes on from what had finished.",)
+        write_reports(report, self._settings.out)
+
+    def _run_cases(self, executor: Executor, cases: Sequence[Case], journal: Journal, cleanup: ExitStack) -> None:
+        limit = self._settings.max_failures
+        earlier_failures = self._failures
+        with progress_bar(len(cases)) as advance:
+            for case, finished in cleanup.enter_context(closing(executor.run(cases))):
+                self._interrupts.check()
+                if finished.problem:
+                    self._unchecked[case.id] = finished
+                else:
+                    journal.record(case, finished)
+                    self._accept(case.id, finished)
+                advance(finished.results)
+                left = len(self._plan.cases) - len(self._finished) - len(self._unchecked)
+                if limit and left and self._failures - earlier_failures >= limit:
+                    stop = f"Stopped at --max-failures {limit}, with {counted(left, 'case')} not run."
+                    self._verdict.object(ExitCode.FAILED, stop)
+                    return
+
+    def _accept(self, case_id: str, finished: Finished) -> None:
+        self._ledger.apply(finished.results)
+        self._failures += sum(result.status in FAILING for result in finished.results)
+        self._finished[case_id] = finished
+
+    def _interruption(self) -> str:
+        cause = f"Interrupted by {self._interrupts.received or 'SIGINT'}"
+        if self._journal is None:
+            return f"{cause} before any case had run."
+        return f"{cause} after {len(self._finished):,} of {counted(len(self._plan.cases), 'case')}. --resume goes on."
+
+    def _conclude(self) -> Report:
+        finished = [self._finished[case.id] for case in self._plan.cases if case.id in self._finished]
+        report = self._report([result for case in finished for result in case.results])
+        self._note_unchecked()
+        for death in (death for case in finished for death in case.deaths):
+            if self._ledger.excuses(death):
+                self._verdict.warnings.append(f"{death} This is a known failure.")
+            else:
+                self._verdict.object(ExitCode.FAILED, str(death))
+        if self._complete:
+            self._apply_gates(report.results)
+        if self._settings.update_known:
+            self._update_known(self._settings.update_known, report.results)
+        self._verdict.settle(report)
+        write_reports(report, self._settings.out)
+        if self._journal and self._complete:
+            self._journal.remove()
+        return report
+
+    def _note_unchecked(self) -> None:
+        unchecked = [self._unchecked[case.id] for case in self._plan.cases if case.id in self._unchecked]
+        self._verdict.codes.update(ExitCode.BAD_USAGE if case.refused else ExitCode.CANNOT_RUN for case in unchecked)
+        self._verdict.problems += [case.problem for case in unchecked[:_MOST_CASE_PROBLEMS]]
+        if rest := unchecked[_MOST_CASE_PROBLEMS:]:
+            self._verdict.problems.append(f"{counted(len(rest), 'more case')} could not be checked.")
+
+    def _apply_gates(self, results: Sequence[Result]) -> None:
+        settings, verdict = self._settings, self._verdict
+        if not self._plan.cases:
+            verdict.object(ExitCode.NOTHING_CHECKED, why_empty(self._plan))
+            return
+        verdict.require_checks(results, settings.backends)
+        if settings.fail_on_unsupported and (gaps := [result for result in results if result.status == "unsupported"]):
+            verdict.object(ExitCode.FAILED, f"--fail-on-unsupported: {name_some(gaps, 'unsupported check')}.")
+        if mended := [result for result in results if result.status == "xpass"]:
+            verdict.doubt(f"No longer failing, {name_some(mended, 'known failure')}.", strict=settings.strict)
+        for entry in self._ledger.unmatched(self._plan):
+            text = f"{entry.location}: the known failure for {listed(entry.case)} matched nothing."
+            verdict.doubt(text, strict=settings.strict)
+
+    def _update_known(self, file: Path, results: Sequence[Result]) -> None:
+        from opconform.runner.known.update import update_file
+
+        if not self._complete:
+            self._verdict.warnings.append(f"{file} was left as it was, since the run is incomplete.")
+            return
+        try:
+            self._verdict.warnings.append(update_file(file, results, self._ledger))
+        except RunnerError as error:
+            self._verdict.object(ExitCode.CANNOT_RUN, str(error))
+
+    def _report(self, results: list[Result]) -> Report:
+        return Report(
+            complete=self._complete,
+            exit_code=int(ExitCode.INTERRUPTED),
+            seed=self._job.seed,
+            started=self._started,
+            seconds=round(time.monotonic() - self._clock, 3),
+            environment=environment(),
+            backends={label: backend_record(label, self._descriptions.get(label)) for label in self._job.labels},
+            plugins=self._job.plugins,
+            shard=self._shard,
+            excerpts=excerpts(results),
+            results=results,
+        )

@@ -1,0 +1,64 @@
+"""What the results alone say about a run's exit code."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from opconform.core.report import Report
+from opconform.core.result import FAILING, NOT_RUN, Result
+from opconform.report.text import check_name, counted, listed
+from opconform.runner.exit_codes import ExitCode, foremost
+from opconform.runner.plan import Plan
+from opconform.spec.spelling import suggest
+
+# The problems below that give exit code 5, which `merge` must tell from the others.
+NOTHING_CHECKED_PATTERN = re.compile(
+    r'No case was selected.*|(?:Every backend|The backend "(?P<label>.*)") ran no check: .*', re.DOTALL
+)
+
+
+@dataclass
+class Verdict:
+    """Gathers the reasons for an exit code."""
+
+    codes: set[ExitCode] = field(default_factory=set)
+    problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def object(self, code: ExitCode, problem: str) -> None:
+        self.codes.add(code)
+        self.problems.append(problem)
+
+    def doubt(self, text: str, *, strict: bool) -> None:
+        if strict:
+            self.object(ExitCode.FAILED, f"--strict: {text}")
+        else:
+            self.warnings.append(text)
+
+    def require_checks(self, results: Sequence[Result], named: Iterable[str]) -> None:
+        """A run, and each backend that was asked for by name, must have checked something."""
+        busy = {result.backend for result in results if result.status not in NOT_RUN}
+        idle = [f'The backend "{label}"' for label in named if label not in busy]
+        for subject in idle or ([] if busy else ["Every backend"]):
+            self.object(ExitCode.NOTHING_CHECKED, f"{subject} ran no check: each was unsupported or skipped.")
+
+    def settle(self, report: Report) -> None:
+        """Write the outcome into the report."""
+        failed = any(result.status in FAILING for result in report.results)
+        report.exit_code = int(foremost([*self.codes, *([ExitCode.FAILED] if failed else [])]))
+        report.problems = tuple(dict.fromkeys(self.problems))
+        report.warnings = tuple(dict.fromkeys(self.warnings))
+
+
+def why_empty(plan: Plan) -> str:
+    if plan.selected:
+        return f"No case was selected: each of the {len(plan.selected)} falls in another shard."
+    known = sorted({tag for case in plan.loaded for tag in case.tags})
+    unknown = [tag for tag in plan.selection.tags if tag not in known]
+    return "No case was selected." + "".join(f' None has the tag "{tag}".{suggest(tag, known)}' for tag in unknown)
+
+
+def name_some(results: Sequence[Result], noun: str) -> str:
+    """Such as "2 unsupported checks: a and b"."""
+    names = [f"{result.id} ({result.backend}, {check_name(result)})" for result in results]
+    return f"{counted(len(results), noun)}: {listed(names)}"

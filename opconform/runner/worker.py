@@ -1,0 +1,123 @@
+"""Runs one case at a time on every backend of a job."""
+
+import traceback
+from collections import deque
+from collections.abc import Sequence
+from pathlib import Path
+
+from opconform.checks import run_case
+from opconform.core.backend import Description
+from opconform.core.case import Case
+from opconform.core.errors import RunnerError, SpecError
+from opconform.core.exchange import Callee
+from opconform.core.result import Result
+from opconform.runner.callee import CannotStart, InProcessCallee, IsolatedCallee
+from opconform.runner.job import Death, Finished, Job
+
+# The search for the case that damaged a process replays earlier ones, so it is kept short.
+_SUSPECTS = 64
+_SEARCHES = 3
+
+
+class Worker:
+    """Owns a process for each backend."""
+
+    def __init__(self, job: Job, *, in_process: bool = False) -> None:
+        self._job = job
+        self._in_process = in_process
+        directory = job.directory if Path(job.directory).is_dir() else None
+        self._isolated = {
+            label: IsolatedCallee(label, job.timeout, job.startup_timeout, directory)
+            for label in (() if in_process else job.labels)
+        }
+        self._callees: dict[str, Callee] = dict(self._isolated)
+        self._served: dict[str, deque[Case]] = {label: deque(maxlen=_SUSPECTS) for label in self._isolated}
+        self._searches_left = _SEARCHES
+
+    def describe(self) -> dict[str, Description]:
+        """Raises RunnerError, naming every backend that cannot start."""
+        descriptions, failures = {}, []
+        for label in self._job.labels:
+            try:
+                if label not in self._callees:
+                    self._callees[label] = InProcessCallee(label)
+                descriptions[label] = self._callees[label].description
+            except CannotStart as failure:
+                failures.append(str(failure))
+        if failures:
+            raise RunnerError("\n".join(failures))
+        return descriptions
+
+    def run(self, case: Case) -> Finished:
+        """Raises RunnerError if a backend cannot start again."""
+        try:
+            return self._run(case)
+        except RunnerError:
+            raise
+        except SpecError as error:
+            return Finished(problem=str(error), refused=True)
+        except Exception as error:
+            if self._in_process and type(error).__name__ == "BdbQuit":
+                raise KeyboardInterrupt from None
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            cause = f"{type(error).__name__}: {error} (at {frame.filename}:{frame.lineno})"
+            return Finished(problem=f"{case.id} could not be checked, through no fault of a backend: {cause}")
+
+    def close(self) -> None:
+        for callee in self._isolated.values():
+            callee.hang_up()
+        for callee in self._isolated.values():
+            callee.close()
+
+    def abandon(self) -> None:
+        """From another thread: end the case that is under way."""
+        for callee in self._isolated.values():
+            callee.abandon()
+
+    def _run(self, case: Case) -> Finished:
+        for label, callee in self._isolated.items():
+            if not callee.running:
+                self._served[label].clear()
+        results = run_case(case, self._job.seed, list(self._callees.values()))
+        deaths = []
+        for label, served in self._served.items():
+            # An earlier case may have damaged the process. Only a fresh one shows whether this case is to blame.
+            if served and (crash := _first_crash(results, label)):
+                afresh = self._replay(label, [case])
+                results = [
+                    result
+                    for own in self._job.labels
+                    for result in (afresh if own == label else results)
+                    if result.backend == own
+                ]
+                if not _first_crash(afresh, label):
+                    deaths.append(Death(label, case.id, self._culprit(label, list(served), case), crash.message))
+                    self._isolated[label].close()
+                served.clear()
+            served.append(case)
+        return Finished(results, deaths)
+
+    def _replay(self, label: str, cases: Sequence[Case]) -> list[Result]:
+        """Their results, in turn, from a fresh process."""
+        callee = self._isolated[label]
+        callee.close()
+        return [result for case in cases for result in run_case(case, self._job.seed, [callee])]
+
+    def _culprit(self, label: str, earlier: list[Case], victim: Case) -> str | None:
+        """The latest of the earlier cases from which a replay still crashes."""
+        self._searches_left -= 1
+
+        def crashes_from(start: int) -> bool:
+            return _first_crash(self._replay(label, [*earlier[start:], victim]), label) is not None
+
+        if self._searches_left < 0 or not crashes_from(0):
+            return None
+        crashes, survives = 0, len(earlier)
+        while survives - crashes > 1:
+            middle = (crashes + survives) // 2
+            crashes, survives = (middle, survives) if crashes_from(middle) else (crashes, middle)
+        return earlier[crashes].id
+
+
+def _first_crash(results: Sequence[Result], label: str) -> Result | None:
+    return next((result for result in results if result.status == "crash" and result.backend == label), None)
