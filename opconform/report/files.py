@@ -5,22 +5,30 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from opconform.core.errors import RunnerError
+from opconform.core.errors import RunnerError, UsageError
 from opconform.core.report import Report
 from opconform.report.html_file import encode_html
-from opconform.report.json_file import encode_report
+from opconform.report.json_file import encode_report, report_file
 from opconform.report.junit import encode_junit
 
-ENCODERS: Mapping[str, Callable[[Report], Iterable[bytes]]] = {
+_ENCODERS: Mapping[str, Callable[[Report], Iterable[bytes]]] = {
     "report.json": encode_report,
     "junit.xml": encode_junit,
     "report.html": encode_html,
 }
 
 
-def write_reports(report: Report, directory: str | os.PathLike[str], names: Iterable[str] = ENCODERS) -> None:
+def write_reports(report: Report, directory: str | os.PathLike[str]) -> None:
     """Raises RunnerError if they cannot be written, and then leaves the earlier reports as they were."""
-    replace_files({Path(directory, name): ENCODERS[name](report) for name in names})
+    replace_files({Path(directory, name): encode(report) for name, encode in _ENCODERS.items()})
+
+
+def refuse_overwriting(sources: Iterable[Path], targets: Iterable[Path]) -> None:
+    """Raises UsageError if a target is one of the reports that it is made from."""
+    reports = {report_file(source).resolve() for source in sources}
+    for target in targets:
+        if target.resolve() in reports:
+            raise UsageError(f"{target} is a report that is being read, and would be overwritten.")
 
 
 def replace_files(contents: Mapping[Path, Iterable[bytes]]) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from opconform.core.errors import Location
 from opconform.core.report import Report
 from opconform.report.findings import Finding, group_failures
-from opconform.report.markdown import code, fenced, plain, table
+from opconform.report.markdown import MARKS, code, fenced, plain, table
 from opconform.report.matrix import Tally, matrix_of
 from opconform.report.rerun import rerun_command
 from opconform.report.screen import Screen
@@ -20,7 +20,6 @@ _MOST_ANNOTATIONS = 10  # GitHub shows no more of one level for a step
 _MOST_LISTED = 30
 _LONGEST_TEXT = 1000
 _SUMMARY_BYTES = 1000 * 1000  # GitHub drops a summary of over 1 MiB
-_MARKS = {"good": "✅", "bad": "❌", "doubtful": "⚠️"}
 _TALLY_WORDS = ("failing", "passed", "known", "unsupported", "skipped")
 
 
@@ -88,7 +87,7 @@ def _extent(finding: Finding) -> str:
 
 def _summary(report: Report, findings: Sequence[Finding]) -> Iterator[str]:
     verdict, matrix = verdict_of(report), matrix_of(report)
-    yield f"## {_MARKS[verdict.tone]} opconform: {verdict.headline}"
+    yield f"## {MARKS[verdict.tone]} opconform: {verdict.headline}"
     yield verdict.detail
     yield from _bullets("Problems", run_problems(report))
     totals = [[code(label), *(f"{count:,}" for count in astuple(tally))] for label, tally in matrix.totals.items()]
@@ -120,7 +119,7 @@ def _cell(tally: Tally | None) -> str:
     if tally is None:
         return "no result"
     text = ", ".join(f"{count:,} {word}" for count, word in zip(astuple(tally), _TALLY_WORDS, strict=True) if count)
-    return f"{_MARKS['bad']} **{text}**" if tally.failing else text
+    return f"{MARKS['bad']} **{text}**" if tally.failing else text
 
 
 def _within_limit(blocks: Iterator[str]) -> bytes:

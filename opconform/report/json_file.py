@@ -28,12 +28,15 @@ def encode_report(report: Report) -> Iterator[bytes]:
     yield b"\n  ]\n}\n"
 
 
+def report_file(path: str | PathLike[str]) -> Path:
+    """A folder stands for the report.json in it."""
+    return Path(path, "report.json") if Path(path).is_dir() else Path(path)
+
+
 def read_report(path: str | PathLike[str]) -> Report:
-    """Reads the file, or the report.json in a folder. Raises UsageError, with the cause, if it is no report."""
-    file = Path(path)
+    """Raises UsageError, with the cause, if it is no report."""
+    file = report_file(path)
     try:
-        if file.is_dir():
-            file /= "report.json"
         data = file.read_bytes()
     except OSError as error:
         raise UsageError(f"{file}: cannot be read: {error.strerror}.") from None

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from opconform.report.text import printable
 
+MARKS = {"good": "✅", "bad": "❌", "doubtful": "⚠️"}
 _PUNCTUATION = re.compile(r"[\\`*\[\]<>&|~#!$@:]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )")
 
 

@@ -5,7 +5,6 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any, Literal, TypeAlias
 
 import click
@@ -33,14 +32,22 @@ class Screen:
     def __init__(self) -> None:
         on_terminal = bool(sys.stdout) and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
         self._colour = not os.environ.get("NO_COLOR") and (on_terminal or bool(os.environ.get("FORCE_COLOR")))
-        self._encoding = getattr(sys.stdout, "encoding", None) or "ascii"
+        encoding = getattr(sys.stdout, "encoding", None) or "ascii"
         self._lines: list[str] = []
-        self.ascii_only = not self._encoding.lower().startswith("utf")
+        self.ascii_only = not encoding.lower().startswith("utf")
         self.width = min(max(shutil.get_terminal_size().columns, _WIDTHS[0]), _WIDTHS[1])
 
     def line(self, *spans: Span) -> None:
         """One line, however long: a command must stay in one piece to be pasted."""
         self._lines.append(_disarmed("".join(map(self._styled, spans)).rstrip(" ")))
+
+    def split_line(self, first: Sequence[Span], second: Sequence[Span], indent: int) -> None:
+        """Two parts, on one line if they fit."""
+        if self.measure([*first, "  ", *second]) <= self.width:
+            self.line(*first, "  ", *second)
+        else:
+            self.line(*first)
+            self.line(" " * indent, *second)
 
     def runner_command(self, text: str) -> None:
         """A line that a CI runner is meant to obey."""
@@ -74,15 +81,7 @@ class Screen:
 
     def flush(self) -> None:
         text, self._lines = "".join(f"{line}\n" for line in self._lines), []
-        if sys.stdout is None:
-            return
-        try:
-            sys.stdout.write(text)
-            sys.stdout.flush()
-        except OSError:
-            # The reader has gone, as `head` does. The exit code still has to be the run's, and Python flushes at exit.
-            with suppress(OSError), open(os.devnull, "wb") as nowhere:  # noqa: PTH123
-                os.dup2(nowhere.fileno(), sys.stdout.fileno())
+        write_output(text)
 
     def _text(self, span: Span) -> str:
         text = printable(span if isinstance(span, str) else span[0])
@@ -95,6 +94,15 @@ class Screen:
         if isinstance(span, str) or span[1] == "plain" or not (self._colour and text):
             return text
         return click.style(text, **_STYLES[span[1]])
+
+
+def write_output(content: str | bytes) -> None:
+    """A reader that has gone, as `head` does, changes nothing: the exit code is still the verdict's."""
+    try:
+        click.echo(content, nl=False, color=True)
+    except BrokenPipeError:
+        # Python would complain as it flushed on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _disarmed(line: str) -> str:

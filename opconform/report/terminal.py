@@ -23,8 +23,13 @@ _LONGEST_MESSAGE = 400
 _LOG_LINES = 4
 
 
-def print_report(report: Report, directory: str | os.PathLike[str] | None = None) -> None:
-    """`directory` is where the reports were written."""
+def print_report(
+    report: Report,
+    directory: str | os.PathLike[str] | None = None,
+    *,
+    names: Sequence[str] = ("report.html", "report.json", "junit.xml"),
+) -> None:
+    """`directory` is where the reports with these `names` were written."""
     screen = Screen()
     findings = group_failures(report.results)
     _print_backends(screen, report)
@@ -37,7 +42,7 @@ def print_report(report: Report, directory: str | os.PathLike[str] | None = None
     _print_notices(screen, "Problems", "problem", run_problems(report), "bad")
     screen.line()
     if directory is not None:
-        screen.line(("Reports: ", "faint"), str(Path(directory, "report.html")), (", report.json, junit.xml", "faint"))
+        screen.line(("Reports: ", "faint"), str(Path(directory, names[0])), (", ".join(["", *names[1:]]), "faint"))
     verdict = verdict_of(report)
     took = f" in {report.seconds:.1f} s" if report.seconds else ""
     screen.line((verdict.headline, verdict.tone), f": {verdict.detail}", (took, "faint"))
@@ -96,12 +101,7 @@ def _print_violations(screen: Screen, findings: Sequence[Finding], report: Repor
     screen.line("  ", *header)
     for result, row in zip(shown, rows, strict=True):
         tensor = f" ({result.evidence.tensor})" if result.evidence and result.evidence.tensor else ""
-        where = f"{result.backend}  {check_name(result)}{tensor}"
-        if len(result.id) + len(where) + 2 <= screen.width:
-            screen.line((result.id, "strong"), "  ", where)
-        else:
-            screen.line((result.id, "strong"))
-            screen.line("  ", where)
+        screen.split_line([(result.id, "strong")], [f"{result.backend}  {check_name(result)}{tensor}"], indent=2)
         screen.line("  ", *row)
         screen.line("  ", _command(screen, result, report))
     if len(violations) > len(shown):
