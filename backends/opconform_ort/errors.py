@@ -10,15 +10,24 @@ _OUT_OF_MEMORY = re.compile(r"bad_alloc|bad allocation|Failed to allocate", re.I
 _DEVICE_FAULT = re.compile(
     r"(CUDA|CUBLAS|CUDNN|CURAND|HIP|MIOPEN) (failure|error)|device (is |was )?(lost|removed)", re.I
 )
+_MISSING_FEATURE = re.compile(r"requires \w+ but the device does not support it")
 _LEFT_ON_CPU = "fallback to CPU EP has been explicitly disabled"
 
 _STATUS = re.compile(r"\[ONNXRuntimeError\] : \d+ : \w+ : ")
 # A path in the runtime's sources, and the C++ signature after it.
-_SOURCE = re.compile(r"\S*[/\\]([\w.]+:\d+) [^\n]*?\((?:[^()\n]|\([^()\n]*\))*\)(?: const)?(?: \[with [^\]]*\])? ")
+_SOURCE = re.compile(
+    r"\S*[/\\]([\w.]+:\d+) [^\n]*?\((?:[^()\n]|\([^()\n]*\))*\)"
+    r"(?: const)?(?:::<lambda\([^)]*\)>)*(?: \[with [^\]]*\])? "
+)
 
 
-def message_of(error: BaseException) -> str:
+def message_of(error: BaseException | str) -> str:
     return " ".join(_SOURCE.sub(r"\1 ", _STATUS.sub("", str(error))).split())
+
+
+def is_from_kernel_setup(error: Exception) -> bool:
+    """Whether a model failed to load after its nodes were assigned, as when a kernel refuses an attribute."""
+    return "Exception during initialization" in str(error)
 
 
 def translate(error: Exception, provider: str) -> Exception:
@@ -26,7 +35,7 @@ def translate(error: Exception, provider: str) -> Exception:
     kind, message = type(error).__name__, message_of(error)
     if _LEFT_ON_CPU in message:
         return Unsupported(f"{provider} left nodes to the CPU")
-    if kind == "NotImplemented":
+    if kind == "NotImplemented" or _MISSING_FEATURE.search(message):
         return Unsupported(re.sub(r" node with name '.*'", "", message))
     if kind in ("EPFail", "DeviceReset", "EngineError") or _DEVICE_FAULT.search(message):
         return DeviceError(message)

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 
+from opconform import Unavailable
+
 LEVELS = ("none", "basic", "extended", "all")
 
 # More than one, since some faults are races; and fixed, so that work is split alike on every machine.
@@ -32,24 +34,24 @@ NAMES = tuple(field.name for field in fields(Options) if field.name != "passed_o
 
 
 def parse(given: Mapping[str, object]) -> Options:
-    """Raises ValueError with the cause."""
+    """Raises Unavailable with the cause."""
     texts = {name: str(value) for name, value in given.items()}
     if "use_tf32" in texts:  # CUDA's own name for it, which must move the allowances too
         if "tf32" in texts:
-            raise ValueError("tf32 and use_tf32 are one option; give one of them")
+            raise Unavailable("tf32 and use_tf32 are one option; give one of them")
         texts["tf32"] = texts.pop("use_tf32")
     for name, text in texts.items():
         if name in NAMES and not text:
-            raise ValueError(f"{name} needs a value")
+            raise Unavailable(f"{name} needs a value")
         # Some providers ignore options that they do not know.
         if name not in NAMES and (close := difflib.get_close_matches(name, NAMES, 1, cutoff=0.85)):
-            raise ValueError(f'there is no option "{name}". Did you mean "{close[0]}"?')
+            raise Unavailable(f'there is no option "{name}". Did you mean "{close[0]}"?')
     optimize = texts.get("optimize", "none").lower()
     if optimize not in LEVELS:
-        raise ValueError(f'optimize must be one of {", ".join(LEVELS)}, not "{texts["optimize"]}"')
+        raise Unavailable(f'optimize must be one of {", ".join(LEVELS)}, not "{texts["optimize"]}"')
     tf32 = _FLAGS.get(texts.get("tf32", "false").lower())
     if tf32 is None:
-        raise ValueError(f'tf32 must be true or false, not "{texts["tf32"]}"')
+        raise Unavailable(f'tf32 must be true or false, not "{texts["tf32"]}"')
     return Options(
         provider=texts.get("provider"),
         library=Path(texts["library"]).expanduser().absolute() if "library" in texts else None,
@@ -66,5 +68,5 @@ def _whole_number(texts: Mapping[str, str], name: str, least: int) -> int | None
     if name not in texts:
         return None
     if not texts[name].isdecimal() or not least <= int(texts[name]) <= _LARGEST_COUNT:
-        raise ValueError(f'{name} must be a whole number from {least} to {_LARGEST_COUNT}, not "{texts[name]}"')
+        raise Unavailable(f'{name} must be a whole number from {least} to {_LARGEST_COUNT}, not "{texts[name]}"')
     return int(texts[name])

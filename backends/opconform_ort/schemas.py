@@ -90,7 +90,7 @@ def _read(schema: onnx.defs.OpSchema) -> Schema:
         variadic=schema.max_input > len(schema.inputs),
         is_function=schema.has_function or schema.has_context_dependent_function,  # type: ignore[attr-defined]
         min_outputs=schema.min_output,
-        attributes={name: int(attribute.type) for name, attribute in attributes.items()},
+        attributes={name: attribute.type.value for name, attribute in attributes.items()},
         defaults={name: _comparable(value) for name, value in defaults.items()},
     )
 

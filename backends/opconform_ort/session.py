@@ -2,13 +2,15 @@
 
 import ctypes
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from opconform_ort import dtypes
 from opconform_ort.dtypes import Array
 from opconform_ort.installation import onnxruntime
+
+Feeds: TypeAlias = Mapping[str, Array]
 
 _BFLOAT16 = dtypes.CODES["bfloat16"]
 
@@ -24,7 +26,7 @@ class Session:
         ends = (*loaded.get_inputs(), *loaded.get_outputs())
         self._has_bfloat16 = any(end.type == "tensor(bfloat16)" for end in ends)
 
-    def run(self, feeds: Mapping[str, Array]) -> list[Array]:
+    def run(self, feeds: Feeds) -> list[Array]:
         if not self._has_bfloat16:
             return list(self._loaded.run(self._outputs, feeds))
         # The binding ignores the strides of a bfloat16 array, and does not keep it alive.

@@ -52,7 +52,7 @@ class OwnNodes(OrtBackend):
     def forward(self, call):
         graph = Graph(call)
         outputs = graph.own_node(*(None if x is None else graph.feed(x) for x in call.inputs), **call.attrs)
-        return self._run(graph, outputs[: len(call.outputs)])
+        return self._run(*self._load(graph, outputs[: len(call.outputs)]))
 
 
 @pytest.mark.parametrize("dtype", [*FLOATS, np.dtype(np.uint64), np.dtype(bool)], ids=str)

@@ -1,0 +1,84 @@
+"""A tiny model that shows whether a provider works. Providers are listed even when their driver is unusable."""
+
+import io
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+
+import numpy as np
+
+from opconform import Unavailable
+from opconform_ort.errors import message_of
+from opconform_ort.installation import onnxruntime
+from opconform_ort.opsets import OLDEST_OPSET
+from opconform_ort.program import Node, Operand, Program, serialise
+from opconform_ort.provider import Provider, short_name
+
+_SQUARE = Program((Operand("x", "float32", (2,)),), (Node("Mul", ("x", "x"), ("float32",) * 2, ("y",), ()),), ("y",))
+
+_CUDA_REMEDY = "Install an NVIDIA driver (nvidia-smi must work), then: pip install 'onnxruntime-gpu[cuda,cudnn]'"
+_REMEDIES = {
+    "cuda": _CUDA_REMEDY,
+    "tensorrt": f"{_CUDA_REMEDY}. Put TensorRT's libraries on LD_LIBRARY_PATH.",
+    "webgpu": "Install a driver for the GPU (Vulkan, on Linux), or point VK_ICD_FILENAMES at a recent software one.",
+}
+_LOGGED_ERROR = re.compile(r"\[E:onnxruntime[^\]]*\] ([^\n\x1b]*)")
+
+
+class Probe:
+    """Raises Unavailable unless the provider starts. Its session also keeps the device open between others."""
+
+    def __init__(self, provider: Provider) -> None:
+        printed: list[str] = []
+        try:
+            with _captured_output(printed):
+                self._start(provider)
+        except Exception as error:
+            # The cause, such as a missing library, is often only logged.
+            cause = next(iter(_LOGGED_ERROR.findall("".join(printed))), None)
+            remedy = _REMEDIES.get(short_name(provider.name), "Check the device and its driver.")
+            if given := [f"{name}={value}" for name, value in provider.options.items() if name != "use_tf32"]:
+                remedy = f"Check its options: {', '.join(given)}. If they are right, the driver is at fault.\n{remedy}"
+            raise Unavailable(f"{provider.name} does not work: {message_of(cause or error)}\n{remedy}") from None
+
+    def still_runs(self) -> bool:
+        try:
+            self._run()
+        except Exception:
+            return False
+        return True
+
+    def _start(self, provider: Provider) -> None:
+        runtime = onnxruntime()
+        if short_name(provider.name) in ("cuda", "tensorrt") and hasattr(runtime, "preload_dlls"):
+            with redirect_stdout(io.StringIO()):
+                runtime.preload_dlls()  # finds the libraries that pip installed
+        settings = runtime.SessionOptions()
+        settings.intra_op_num_threads = 1
+        # Without the CPU, a provider that lacks this one kernel would look like one that is missing.
+        self._session = provider.open(serialise(_SQUARE, OLDEST_OPSET), settings, share_with_cpu=True)
+        if provider.name not in self._session.get_providers():
+            raise RuntimeError("the runtime dropped it in favour of the CPU")
+        self._run()
+
+    def _run(self) -> None:
+        self._session.run(None, {"x": np.ones(2, np.float32)})
+
+
+@contextmanager
+def _captured_output(printed: list[str]) -> Iterator[None]:
+    """Collects what native code writes to the standard error."""
+    sys.stderr.flush()
+    original = os.dup(2)
+    with tempfile.TemporaryFile() as capture:
+        os.dup2(capture.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(original, 2)
+            os.close(original)
+            capture.seek(0)
+            printed.append(capture.read().decode(errors="replace"))
