@@ -1,0 +1,74 @@
+"""Repeats a call in differently prepared memory, to find the faults that no single call can show."""
+
+import math
+from collections.abc import Callable
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from opconform import MemoryFault
+from opconform_native.abi import Array
+from opconform_native.guarded import FINITE_BYTE, NAN_BYTE, GuardedMemory, bits, first_index
+from opconform_native.memory import Memory
+from opconform_native.pages import Guards
+
+Results: TypeAlias = dict[str, Array]
+Invoke: TypeAlias = Callable[[Memory], Results]
+
+# A random element repeats two differing values, in order, with a chance of 1/4 at most. This many make that 1e-12.
+REPEATS_THAT_CONVINCE = 20
+
+
+def run_guarded(invoke: Invoke, guards: Guards) -> list[Array]:
+    """The results of the first call, the one that keeps its arguments' alignment. Raises MemoryFault."""
+
+    def trial(side: Literal["start", "end"], fill: int) -> Results:
+        memory = GuardedMemory(guards, side, fill)
+        try:
+            return {name: array.copy() for name, array in invoke(memory).items()}
+        finally:
+            memory.release()
+
+    on_nan, on_finite = trial("start", NAN_BYTE), trial("end", FINITE_BYTE)
+    for name in on_nan:
+        if on_nan[name].shape == on_finite[name].shape and not _same(on_nan[name], on_finite[name]):
+            _check_written(name, on_nan[name], on_finite[name])
+            _check_overwritten(name, on_nan[name], lambda fill: trial("start", fill))
+    return list(on_nan.values())
+
+
+def _check_written(name: str, on_nan: Array, on_finite: Array) -> None:
+    unwritten = _holds(on_nan, NAN_BYTE) & _holds(on_finite, FINITE_BYTE)
+    if unwritten.any():
+        raise MemoryFault(
+            f"the kernel left {_elements(unwritten, name)} unwritten, first at {list(first_index(unwritten))}"
+        )
+
+
+def _check_overwritten(name: str, on_nan: Array, trial: Callable[[int], Results]) -> None:
+    """Two calls also differ if the operator is random, or its rounding depends on alignment. So change the fill
+    alone, and blame it only if each fill keeps giving its own answer."""
+    on_finite = trial(FINITE_BYTE)[name]
+    if on_finite.shape != on_nan.shape or _same(on_nan, on_finite):
+        return
+    differs = bits(on_nan) != bits(on_finite)
+    for _ in range(max(4, math.ceil(REPEATS_THAT_CONVINCE / np.count_nonzero(differs)))):
+        if not (_same(trial(NAN_BYTE)[name], on_nan) and _same(trial(FINITE_BYTE)[name], on_finite)):
+            return
+    index = first_index(differs)
+    raise MemoryFault(
+        f"{_elements(differs, name)} depend on what it held before the call, as if the kernel took it to be zeroed: "
+        f"{list(index)} is {on_nan[index]} after one fill and {on_finite[index]} after another"
+    )
+
+
+def _same(a: Array, b: Array) -> bool:
+    return np.array_equal(bits(a), bits(b))
+
+
+def _holds(array: Array, byte: int) -> Array:
+    return np.asarray(bits(array) == int.from_bytes(bytes([byte]) * array.itemsize))
+
+
+def _elements(mask: Array, name: str) -> str:
+    return f"{np.count_nonzero(mask)} of {mask.size} elements of {name}"
