@@ -86,6 +86,7 @@ class Graph:
     def __init__(self, call: Call) -> None:
         self.call = call
         self._feeds: dict[str, Array] = {}
+        self._parameters: set[str] = set()
         self._nodes: list[Node] = []
 
     def feed(self, data: Any, dtype: str | None = None) -> Value:
@@ -93,6 +94,8 @@ class Graph:
         array = np.asarray(data, dtype and dtypes.numpy_dtype(dtype))
         name = f"x{len(self._feeds)}"
         self._feeds[name] = array
+        if dtype:  # Resize takes a list of unknown length for an empty one
+            self._parameters.add(name)
         return Value(self, name, dtypes.name_of(array.dtype), array.shape)
 
     def node(self, op: str, /, *inputs: Argument, **attrs: Any) -> Value:
@@ -148,7 +151,11 @@ class Graph:
                 nodes.append(node)
         feeds = {name: array for name, array in self._feeds.items() if name in needed}
         operands = tuple(
-            Operand(name, dtypes.name_of(array.dtype), array.shape if static_shapes else (None,) * array.ndim)
+            Operand(
+                name,
+                dtypes.name_of(array.dtype),
+                array.shape if static_shapes or name in self._parameters else (None,) * array.ndim,
+            )
             for name, array in feeds.items()
         )
         return Program(operands, tuple(reversed(nodes)), tuple(names)), feeds

@@ -50,9 +50,13 @@ def fold(name: str) -> str:
 def _all_versions() -> dict[str, list[onnx.defs.OpSchema]]:
     versions: dict[str, list[onnx.defs.OpSchema]] = {}
     for schema in onnx.defs.get_all_schemas_with_history():
-        if not schema.domain and not schema.deprecated:
+        if not schema.domain:
             versions.setdefault(fold(schema.name), []).append(schema)
-    return versions
+    return {
+        op: [schema for schema in found if not schema.deprecated]
+        for op, found in versions.items()
+        if not max(found, key=lambda schema: schema.since_version).deprecated
+    }
 
 
 @cache

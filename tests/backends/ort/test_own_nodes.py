@@ -26,6 +26,7 @@ TRANSLATIONS = {
     "axis as a scalar": (call("cum_sum", f32(1, 2), axis=0, reverse=True), [f32(3, 2)]),
     "pads": (call("pad", f32(1), pads=[1, 0], constant_value=7, axes=None, mode="constant"), [f32(7, 1)]),
     "scales": (call("resize", f32(1, 2), roi=None, scales=[2], sizes=None, mode="nearest"), [f32(1, 1, 2, 2)]),
+    "sizes": (call("resize", f32(1), roi=None, scales=None, sizes=[2], mode="nearest"), [f32(1, 1)]),
     "a dtype's name": (call("cast", f32(1.5), to="int8", saturate=1, round_mode="up"), [np.array([1], np.int8)]),
     "an output in bfloat16": (call("cast", f32(1.5), to="bfloat16"), [np.array([1.5], BFLOAT16)]),
     "no inputs": (call("range", dtype="int32", start=1, limit=6, delta=2), [np.array([1, 3, 5], np.int32)]),
@@ -74,8 +75,9 @@ def test_notes_tell_of_inserted_casts_and_expanded_functions():
 def test_a_missing_kernel_is_unsupported():
     with pytest.raises(Unsupported, match="Conv"):
         backend.forward(call("conv", np.ones((1, 1, 2), BFLOAT16), np.ones((1, 1, 2), BFLOAT16)))
-    with pytest.raises(Unsupported, match="no operator no_such_thing"):
-        backend.forward(call("no_such_thing", X))
+    for op in ("no_such_thing", "upsample"):  # the second was withdrawn
+        with pytest.raises(Unsupported, match=f"no operator {op}"):
+            backend.forward(call(op, X))
 
 
 def test_a_dtype_outside_onnx_is_refused_if_invalid_and_unsupported_if_valid():
