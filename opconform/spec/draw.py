@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from opconform.core.case import Case, InputSpec, Source
-from opconform.core.dtypes import FLOATS, FORMATS, Array, Shape, integer_range, numpy_dtype, round_to
+from opconform.core.dtypes import FLOATS, FORMATS, Array, Shape, integer_range, item_size, numpy_dtype, round_to
 
 _RANDOM_KINDS = frozenset({"uniform", "normal", "integers", "magnitudes", "choice"})
 
@@ -88,6 +88,8 @@ def _draw(source: Source, shape: Shape, dtype: str, rng: np.random.Generator) ->
             return np.array(round_to(argument, dtype)[rng.integers(0, len(argument), shape)])
         case "cycle" | "values":
             return np.resize(round_to(argument, dtype), shape)
+        case "bits":
+            return np.resize(np.array(argument, f"u{item_size(dtype)}"), shape).view(numpy_dtype(dtype))
         case "fill":
             return np.full(shape, round_to(argument, dtype))
     return np.array(round_to(map_array(argument), dtype), order="C").reshape(shape)

@@ -20,6 +20,7 @@ from opconform.spec.tolerance import tolerance_for
 
 Wanted: TypeAlias = Callable[[str, str], bool]
 Audit: TypeAlias = Callable[[Case], str | None]
+Selected: TypeAlias = Callable[[Case], bool]
 
 # Tried in turn where a case gives no shape: a matrix, a square one, an image, a sequence, a vector and a scalar.
 _DEFAULT_SHAPES: tuple[Shape, ...] = ((4, 6), (6, 6), (2, 4, 6, 6), (2, 4, 6), (6,), ())
@@ -47,7 +48,9 @@ class Expansion:
             each += sum(1 for _ in edge_cases(self.operator, self.operator.dtypes[0], self.sweeps))
         return each * len(self.dtypes) * math.prod(map(len, self.matrix.values()))
 
-    def cases(self, problems: Problems, wanted: Wanted | None, audit: Audit | None) -> Iterator[Case]:
+    def cases(
+        self, problems: Problems, wanted: Wanted | None, audit: Audit | None, selected: Selected | None
+    ) -> Iterator[Case]:
         for key in ("raises", "expect"):
             if self.sweeps and self.statement.values.get(key):
                 cause = f"`{key}` is about one input, and `sweep` makes many. Give each a case of its own."
@@ -64,10 +67,10 @@ class Expansion:
                 if self.sweeps and is_wanted and not self.statement.unread:
                     yield from self._guarded(self._swept(draft, dtype, judge, errors), errors)
                 for shape in self.shapes:
-                    yield from self._guarded(self._stated(draft, shape, dtype, judge, errors), errors)
+                    yield from self._guarded(self._stated(draft, shape, dtype, judge, selected, errors), errors)
                 for error in errors:
-                    key = (*error.key, dtype) if error.key == ("dtype",) else error.key
-                    problems.add(self.statement.place(key).error(str(error)))
+                    path = (*error.key, dtype) if error.key == ("dtype",) else error.key
+                    problems.add(self.statement.place(path).error(str(error)))
 
     def _default_dtypes(self) -> list[str]:
         operator = self.operator
@@ -123,37 +126,50 @@ class Expansion:
             errors.extend(first_errors)
 
     def _stated(
-        self, draft: Draft, shape: Shape | None, dtype: str, audit: Audit | None, errors: list[DraftError]
+        self,
+        draft: Draft,
+        shape: Shape | None,
+        dtype: str,
+        audit: Audit | None,
+        selected: Selected | None,
+        errors: list[DraftError],
     ) -> Iterator[Case]:
         if self.sweeps:
             required = {name: v for name, v in self.operator.vary[0].items() if self.operator.attributes[name].required}
             draft = replace(draft, attrs={**required, **draft.attrs})
-        first_errors: list[DraftError] = []
-        for case in self._candidates(draft if shape is None else replace(draft, shape=shape), dtype):
-            if not (objections := self._unused_shape(case, shape) or self._objections(case, audit)):
+        try:
+            case = resolve(self.operator, draft if shape is None else replace(draft, shape=shape), dtype)
+        except NoShape as missing:
+            yield from self._at_default_shape(draft, missing.key[-1], dtype, audit, errors)
+            return
+        audit = audit if selected is None or selected(case) else None
+        if objections := self._unused_shape(case, shape) or self._objections(case, audit):
+            errors.extend(objections)
+        else:
+            yield case
+
+    def _at_default_shape(
+        self, draft: Draft, name: str, dtype: str, audit: Audit | None, errors: list[DraftError]
+    ) -> Iterator[Case]:
+        """The shape goes on the input, and so stays out of the id."""
+        inputs = dict(draft.inputs)
+        if self.operator.variadic and not inputs:
+            inputs = dict.fromkeys(DEFAULT_VARIADIC_INPUTS, InputDraft())
+        unresolved, first_errors = None, list[DraftError]()
+        for shape in _DEFAULT_SHAPES:
+            inputs[name] = replace(inputs.get(name, InputDraft()), shape=shape)
+            try:
+                case = resolve(self.operator, replace(draft, inputs=inputs), dtype)
+            except DraftError as error:
+                unresolved = unresolved or error
+                continue
+            if not (objections := self._objections(case, audit)):
                 yield case
                 return
             first_errors = first_errors or objections
+        if unresolved and not first_errors:
+            raise unresolved
         errors.extend(first_errors)
-
-    def _candidates(self, draft: Draft, dtype: str) -> Iterator[Case]:
-        """The case or, if it gives no shape, the case at each default shape. That stays out of the id."""
-        try:
-            yield resolve(self.operator, draft, dtype)
-        except NoShape as missing:
-            name = missing.key[-1]
-            inputs = {**(draft.inputs or dict.fromkeys(_variadic_names(self.operator), InputDraft()))}
-            first_error = None
-            resolved = False
-            for shape in _DEFAULT_SHAPES:
-                inputs[name] = replace(inputs.get(name, InputDraft()), shape=shape)
-                try:
-                    yield resolve(self.operator, replace(draft, inputs=inputs), dtype)
-                    resolved = True
-                except DraftError as error:
-                    first_error = first_error or error
-            if first_error and not resolved:
-                raise first_error from None
 
     def _unused_shape(self, case: Case, shape: Shape | None) -> list[DraftError]:
         """A flat list keeps its own length where the case's shape is meant for another input, and only then."""
@@ -172,16 +188,11 @@ class Expansion:
     def _objections(self, case: Case, audit: Audit | None) -> list[DraftError]:
         if found := list(misfits(case)):
             return found
-        if audit:
-            cause = audit(case)
-            return [DraftError((), f"{case.id}: {cause}")] if cause else []
+        cause = None
         try:
             if self.operator.validate and not case.raises and not self.statement.unread:
                 self.operator.validate(setting_of(case))
         except ValueError as error:
-            return [DraftError((), f"{case.id}: {self.operator.name} refuses this case: {error}")]
-        return []
-
-
-def _variadic_names(operator: Operator) -> tuple[str, ...]:
-    return DEFAULT_VARIADIC_INPUTS if operator.variadic else ()
+            cause = f"the reference refuses it: {error}"
+        cause = cause or (audit(case) if audit else None)
+        return [DraftError((), f"{case.id}: {cause}")] if cause else []

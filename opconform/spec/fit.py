@@ -26,11 +26,12 @@ def misfits(case: Case) -> Iterator[DraftError]:
 
 
 def _oversize(case: Case) -> Iterator[DraftError]:
-    tensors = [(("inputs", spec.name, "shape"), spec.shape, spec.dtype) for spec in case.present_inputs]
-    for key, shape, _ in tensors:
+    sized: list[tuple[tuple[str, ...], Shape, str]] = [
+        (("inputs", spec.name, "shape"), spec.shape, spec.dtype) for spec in case.present_inputs
+    ]
+    for key, shape, _ in sized:
         if min(shape, default=0) < 0:
             yield DraftError(key, f'the attributes give "{key[1]}" the shape {list(shape)}.')
-    sized: list[tuple[tuple[str, ...], Shape, str]] = list(tensors)
     if isinstance(made := case.attrs.get("shape"), list):
         sized.append((("attrs", "shape"), tuple(made), case.dtype))
     elements = nbytes = 0

@@ -13,7 +13,7 @@ from opconform.ops.definition import Operator
 from opconform.ops.registry import all_operators, find_operator
 from opconform.spec import limits
 from opconform.spec.document import read_documents
-from opconform.spec.expand import Audit, Expansion, Wanted
+from opconform.spec.expand import Audit, Expansion, Selected, Wanted
 from opconform.spec.nodes import Items, Node, Problems, Table, problem
 from opconform.spec.spelling import quoted, suggest
 from opconform.spec.statement import StatementReader
@@ -28,13 +28,20 @@ def shipped_suite() -> Path:
     return Path(str(resources.files("opconform") / "specs"))
 
 
-def load_cases(paths: Iterable[str | Path], *, wanted: Wanted | None = None, audit: Audit | None = None) -> list[Case]:
+def load_cases(
+    paths: Iterable[str | Path],
+    *,
+    wanted: Wanted | None = None,
+    audit: Audit | None = None,
+    selected: Selected | None = None,
+) -> list[Case]:
     """The cases of spec files and folders, in order. Raises SpecError with all that is wrong, or UsageError.
 
     Args:
         paths: A file that they reach twice is loaded once.
         wanted: Given an operator's name and a dtype, whether to expand its sweeps and audit its cases.
         audit: Why a case that is not `generated` is invalid, or None. Without it, no reference is run.
+        selected: Spares the audit of the other cases, except where it decides what the cases are.
     """
     problems = Problems()
     with _no_cycle_collection():
@@ -43,7 +50,7 @@ def load_cases(paths: Iterable[str | Path], *, wanted: Wanted | None = None, aud
     with problems:
         _check_count(expansions)
         for expansion in expansions:
-            for case in expansion.cases(problems, wanted, audit):
+            for case in expansion.cases(problems, wanted, audit, selected):
                 if (first := cases.setdefault(case.id, case)) is not case:
                     problems.add(_duplicate(first, case))
                     break
