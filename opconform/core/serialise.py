@@ -42,9 +42,12 @@ def case_to_json(case: Case) -> dict[str, Any]:
 
 def case_from_json(document: dict[str, Any]) -> Case:
     """Raises msgspec.ValidationError if it is no case."""
-    fields = {key: read_non_finite(document[key]) for key in ("attrs", "expect", "tolerance") if key in document}
-    inputs = [_read_input(spec) for spec in document.get("inputs") or ()]
-    return msgspec.convert({**document, **fields, "inputs": inputs}, Case)
+    fields: dict[str, Any] = {
+        key: read_non_finite(document[key]) for key in ("attrs", "expect", "tolerance") if key in document
+    }
+    if isinstance(inputs := document.get("inputs"), list | tuple):
+        fields["inputs"] = [_read_input(spec) for spec in inputs]
+    return msgspec.convert({**document, **fields}, Case)
 
 
 def _read_input(spec: Any) -> Any:

@@ -12,7 +12,7 @@ from opconform.core.result import Result
 from opconform.report.text import listed
 
 # A shared trait is stated if as many cases, picked at random, would all have it less often than this.
-_COINCIDENCE = 0.02
+_COINCIDENCE = 0.01
 _BLOCK_SIZES = (2, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
 _DTYPE_CLASSES = {"signed integers": SIGNED, "unsigned integers": UNSIGNED, "integers": INTEGERS}
 _MOST_CONDITIONS = 3
@@ -36,10 +36,14 @@ class Traits:
 
 @dataclass(frozen=True)
 class Condition:
-    """A phrase, and its test. The test gives None where the traits do not say."""
+    """A phrase, and its test, which gives None where the traits do not say.
+
+    `alternatives` counts the like conditions that it was picked from: the more, the likelier that one holds by chance.
+    """
 
     phrase: str
     holds: Callable[[Traits], bool | None]
+    alternatives: int = 1
     is_dtype: bool = False
 
 
@@ -91,20 +95,24 @@ def _telling(condition: Condition, failing: int, passing_within: int, passing: i
     if failing == 1:
         return False
     within, total = failing + passing_within, failing + passing
-    return math.prod((within - n) / (total - n) for n in range(min(failing, 500))) < _COINCIDENCE
+    chance = math.prod((within - n) / (total - n) for n in range(min(failing, 500)))
+    return chance * condition.alternatives < _COINCIDENCE
 
 
 def _candidates(failing: Sequence[Traits], passing: Sequence[Traits]) -> Iterator[Condition]:
     """In order of preference: of two that rule out the same cases, the earlier says more about the cause."""
-    yield from _dtype_conditions({traits.dtype for traits in failing})
+    everything = [*failing, *passing]
+    yield _dtype_condition({traits.dtype for traits in failing}, len({traits.dtype for traits in everything}))
     yield from _layout_conditions(failing)
     shapes = [traits.shape for traits in failing if traits.shape is not None]
     if len(shapes) == len(failing):
         yield from _shape_conditions(shapes, [traits.shape for traits in passing if traits.shape is not None])
     for name in failing[0].attrs:
-        yield from _attribute_conditions(name, {traits.attrs.get(name, "") for traits in failing})
+        tried = len({traits.attrs.get(name) for traits in everything})
+        yield from _attribute_conditions(name, {traits.attrs.get(name, "") for traits in failing}, tried)
     if len(names := {traits.name for traits in failing}) <= 2:
-        yield Condition(f"only cases named {listed(sorted(names), joint='or')}", lambda traits: traits.name in names)
+        choices = math.comb(len({traits.name for traits in everything}), len(names))
+        yield Condition(f"only cases named {listed(sorted(names), joint='or')}", lambda t: t.name in names, choices)
     # The cases of one sweep share a stem, as edge.nan-first and edge.nan-last do.
     stem = _stem(failing[0].name)
     yield Condition(f"only cases named {stem}-*", lambda traits: _stem(traits.name) == stem)
@@ -114,11 +122,11 @@ def _stem(name: str) -> str:
     return name.partition("-")[0]
 
 
-def _dtype_conditions(dtypes: set[str]) -> Iterator[Condition]:
+def _dtype_condition(dtypes: set[str], tried: int) -> Condition:
     ordered = [name for name in ALL if name in dtypes] + sorted(dtypes - set(ALL))
     classes = [phrase for phrase, members in _DTYPE_CLASSES.items() if dtypes == set(members)]
     phrase = classes[0] if classes else listed(ordered, limit=len(ordered))
-    yield Condition(f"only {phrase}", lambda traits: traits.dtype in dtypes, is_dtype=True)
+    return Condition(f"only {phrase}", lambda t: t.dtype in dtypes, math.comb(tried, len(dtypes)), is_dtype=True)
 
 
 def _layout_conditions(failing: Sequence[Traits]) -> Iterator[Condition]:
@@ -156,11 +164,11 @@ def _shape_conditions(failing: Sequence[Shape], passing: Sequence[Shape]) -> Ite
             yield on_shape(f"only rank {rank} or more", lambda shape: len(shape) >= rank)
 
 
-def _attribute_conditions(name: str, values: set[str]) -> Iterator[Condition]:
+def _attribute_conditions(name: str, values: set[str], tried: int) -> Iterator[Condition]:
     if "" in values:
         return
     if len(values) <= 2:
         phrase = f"only {name}={listed(sorted(values), joint='or')}"
-        yield Condition(phrase, lambda traits: traits.attrs.get(name) in values)
+        yield Condition(phrase, lambda traits: traits.attrs.get(name) in values, math.comb(tried, len(values)))
     if len(values) > 1:
         yield Condition(f"only negative {name}", lambda t: bool(re.search(r"(^|[(,])-", t.attrs.get(name, ""))))

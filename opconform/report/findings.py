@@ -59,7 +59,8 @@ class Finding:
         """Such as "norm on native: wrong values in gradient"."""
         checks = list(dict.fromkeys(result.check for result in self.results))
         kind = _kind(self.example)
-        where = "" if kind in ("distribution", "seed", "accepted") else f" in {listed(checks)}"
+        obvious = kind in ("distribution", "seed", "accepted") or (checks == ["output"] and kind != "values")
+        where = "" if obvious else f" in {listed(checks)}"
         return f"{listed(self.ops)} on {self.backend}: {_WORDS.get(kind, 'fails')}{where}"
 
 

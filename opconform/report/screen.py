@@ -1,6 +1,7 @@
 """Styled lines for a terminal, a pipe or a log. Text goes in as text: there is no markup to escape."""
 
 import os
+import re
 import shutil
 import sys
 import textwrap
@@ -10,6 +11,7 @@ from typing import Any, Literal, TypeAlias
 import click
 
 from opconform.report.text import printable
+from opconform.report.verdict import Verdict
 
 Style: TypeAlias = Literal["plain", "strong", "faint", "good", "bad", "doubtful", "command"]
 Span: TypeAlias = str | tuple[str, Style]
@@ -23,6 +25,7 @@ _STYLES: dict[Style, dict[str, Any]] = {
     "command": {"fg": "cyan"},
 }
 _ASCII_SPELLINGS = str.maketrans({"×": "x", "−": "-", "─": "-", "·": ".", "σ": "sigma", "≤": "<=", "≥": ">="})
+_WITHIN_INDEX = re.compile(r"(?<=\d,) (?=[\d, ]{1,40}[\])])")
 _WIDTHS = (40, 140)
 
 
@@ -49,6 +52,17 @@ class Screen:
             self.line(*first)
             self.line(" " * indent, *second)
 
+    def verdict(self, verdict: Verdict, aside: str = "") -> None:
+        """The headline is always on the last line, where `tail -1` finds it. The last counts move up to make room."""
+        counts = verdict.detail.split(", ")
+        fitting = len(counts)
+        while fitting > 1 and len(f"{verdict.headline}: {', '.join(counts[:fitting])}") > self.width:
+            fitting -= 1
+        if counts[fitting:]:
+            self.paragraph(("Also: ", "faint"), ", ".join(counts[fitting:]))
+        spans: list[Span] = [(verdict.headline, verdict.tone), f": {', '.join(counts[:fitting])}"]
+        self.line(*spans, (aside if self.measure([*spans, aside]) <= self.width else "", "faint"))
+
     def runner_command(self, text: str) -> None:
         """A line that a CI runner is meant to obey."""
         self._lines.append(self._text(text))
@@ -60,9 +74,10 @@ class Screen:
     def paragraph(self, label: Span, text: str, style: Style = "plain") -> None:
         """Wrapped text that hangs from its label."""
         indent = len(self._text(label))
-        lines = textwrap.wrap(self._text(text), self.width - indent, break_long_words=False, break_on_hyphens=False)
+        glued = _WITHIN_INDEX.sub("\0", self._text(text))
+        lines = textwrap.wrap(glued, self.width - indent, break_long_words=False, break_on_hyphens=False)
         for place, line in enumerate(lines or [""]):
-            self.line(" " * indent if place else label, (line, style))
+            self.line(" " * indent if place else label, (line.replace("\0", " "), style))
 
     def aligned(self, rows: Sequence[Sequence[Span]], sides: str, gap: int = 2) -> list[list[Span]]:
         """The rows padded into columns. `sides` has "<" or ">" for each column."""

@@ -43,9 +43,7 @@ def print_report(
     screen.line()
     if directory is not None:
         screen.line(("Reports: ", "faint"), str(Path(directory, names[0])), (", ".join(["", *names[1:]]), "faint"))
-    verdict = verdict_of(report)
-    took = f" in {report.seconds:.1f} s" if report.seconds else ""
-    screen.line((verdict.headline, verdict.tone), f": {verdict.detail}", (took, "faint"))
+    screen.verdict(verdict_of(report), f" in {report.seconds:.1f} s" if report.seconds else "")
     screen.flush()
 
 
@@ -74,14 +72,15 @@ def _print_findings(screen: Screen, findings: Sequence[Finding], report: Report)
             "example": f"{example.id} {example.variant}",
             "": shorten(example.message, _LONGEST_MESSAGE),
             "known": shorten(example.known or "", _LONGEST_MESSAGE),
-            "spec": f"{example.origin.file}:{example.origin.line}" if example.origin else "",
         }
         for label, text in facts.items():
             if text:
                 screen.paragraph((f"   {label:<8}", "faint"), text)
         if example.evidence and example.status in ("crash", "timeout"):
             for line in example.evidence.log.strip().splitlines()[-_LOG_LINES:]:
-                screen.line(("         | ", "faint"), (shorten(line, screen.width - 11), "faint"))
+                screen.line(("           | ", "faint"), (shorten(line, screen.width - 13), "faint"))
+        if example.origin:
+            screen.line(("   spec    ", "faint"), f"{example.origin.file}:{example.origin.line}")
         screen.line(("   rerun   ", "faint"), _command(screen, example, report))
     if len(findings) > _MOST_FINDINGS:
         screen.line()
@@ -94,12 +93,15 @@ def _print_violations(screen: Screen, findings: Sequence[Finding], report: Repor
     violations = [result for turn in zip_longest(*ranked) for result in turn if result]
     if not violations:
         return
-    shown = violations[:_MOST_VIOLATIONS]
+    chosen = {result.key for result in violations[:_MOST_VIOLATIONS]}
+    shown = [result for results in ranked for result in results if result.key in chosen]
     screen.heading("Tolerance violations")
     headings = ("wrong", "worst at", "got", "expected", "× allowed")
-    header, *rows = screen.aligned([[(word, "strong") for word in headings], *map(_numbers, shown)], "><>>>")
+    header, *rows = screen.aligned([[(word, "faint") for word in headings], *map(_numbers, shown)], "><>>>")
+    screen.line(("case, backend and check", "faint"))
     screen.line("  ", *header)
     for result, row in zip(shown, rows, strict=True):
+        screen.line()
         tensor = f" ({result.evidence.tensor})" if result.evidence and result.evidence.tensor else ""
         screen.split_line([(result.id, "strong")], [f"{result.backend}  {check_name(result)}{tensor}"], indent=2)
         screen.line("  ", *row)

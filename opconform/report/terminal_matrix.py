@@ -1,37 +1,58 @@
 """The operator-by-backend summary in the terminal."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from opconform.report.matrix import Matrix, Tally
 from opconform.report.screen import Screen, Span, Style
 from opconform.report.text import shorten
 
-_LONGEST_OPERATOR = 30
+_NAME_WIDTHS = (22, 40)
+_LONGEST_UNNUMBERED = 7
 _GAP = 2
+_LETTERS = {"k": "known failures", "u": "unsupported", "s": "skipped"}
+
+
+@dataclass(frozen=True)
+class _Cell:
+    """The count that matters most, and by letter the others that are not passes."""
+
+    count: str
+    word: str
+    style: Style
+    others: dict[str, int]
 
 
 def print_matrix(screen: Screen, matrix: Matrix) -> None:
-    """As many backends side by side as fit: with every count if there is room, and else with letters for some."""
+    """To fit the backends side by side it gives up, in turn, the lesser counts, long labels and long names."""
     if not matrix.ops:
         return
-    names = [shorten(op, _LONGEST_OPERATOR) for op in matrix.ops]
-    room = screen.width - max(len("operator"), *map(len, names))
-    numbered = False
+    cells = [[_cell(matrix.cells.get((op, backend))) for op in matrix.ops] for backend in matrix.backends]
+    name_width = min(max(map(len, ["operator", *matrix.ops])), _NAME_WIDTHS[1])
     for terse, numbered in ((False, False), (True, False), (False, True), (True, True)):
-        columns = [_column(matrix, backend, terse=terse, numbered=numbered) for backend in matrix.backends]
+        numbers = [
+            f"({place})" if numbered and len(backend) > _LONGEST_UNNUMBERED else ""
+            for place, backend in enumerate(matrix.backends, 1)
+        ]
+        columns: list[list[list[Span]]] = [
+            [[(number or backend, "strong")], *(_terse(column) if terse else _full(column))]
+            for number, backend, column in zip(numbers, matrix.backends, cells, strict=True)
+        ]
         widths = [_GAP + max(map(screen.measure, column)) for column in columns]
-        if sum(widths) <= room:
+        if name_width + sum(widths) <= screen.width:
             break
-    for block in _blocks(widths, room):
+    if screen.width - sum(widths) >= _NAME_WIDTHS[0]:
+        name_width = min(name_width, screen.width - sum(widths))
+    for block in _blocks(widths, screen.width - name_width):
         screen.line()
-        for row, name in enumerate(["operator", *names]):
-            spans: list[Span] = [(name, "plain" if row else "strong"), " " * (screen.width - room - len(name))]
+        for row, name in enumerate(["operator", *matrix.ops]):
+            spans: list[Span] = [(shorten(name, name_width).ljust(name_width), "plain" if row else "strong")]
             for place in block:
                 cell = columns[place][row]
                 spans += [" " * _GAP, *cell, " " * (widths[place] - _GAP - screen.measure(cell))]
             screen.line(*spans)
-    _print_legend(screen, matrix)
-    _print_totals(screen, matrix, numbered=numbered)
+    _print_legend(screen, [cell for column in cells for cell in column], terse=terse)
+    _print_totals(screen, matrix, numbers)
 
 
 def _blocks(widths: Sequence[int], room: int) -> list[list[int]]:
@@ -43,29 +64,9 @@ def _blocks(widths: Sequence[int], room: int) -> list[list[int]]:
     return blocks
 
 
-def _column(matrix: Matrix, backend: str, *, terse: bool, numbered: bool) -> list[list[Span]]:
-    """The heading, then a cell for each operator, with the leading counts in line."""
-    leads = [_lead(matrix.cells.get((op, backend))) for op in matrix.ops]
-    digits = max(len(count) for count, _, _ in leads)
-    heading = f"({matrix.backends.index(backend) + 1})" if numbered and len(backend) > 6 else backend
-    column: list[list[Span]] = [[(heading, "strong")]]
-    for op, (count, word, style) in zip(matrix.ops, leads, strict=True):
-        tally = matrix.cells.get((op, backend))
-        extras = _extras(tally) if tally else {}
-        if terse:
-            # Letters give way to the longer words: what is not all "ok" already looks it.
-            lead = f"{count} {word[: 2 if word == 'ok' else 1]}" if count else "-"
-            rest = "".join(extras)[:1] if word == "ok" else ""
-            column.append([(lead.rjust(digits + len(lead) - len(count)), style), (rest and f"+{rest}", "doubtful")])
-        else:
-            rest = "".join(f" +{number}{letter}" for letter, number in extras.items())
-            column.append([(f"{count:>{digits}} {word}", style), (rest, "doubtful")])
-    return column
-
-
-def _lead(tally: Tally | None) -> tuple[str, str, Style]:
+def _cell(tally: Tally | None) -> _Cell:
     if tally is None:
-        return "", "-", "faint"
+        return _Cell("", "-", "faint", {})
     choices: list[tuple[int, str, Style]] = [
         (tally.failing, "FAIL", "bad"),
         (tally.passed, "ok", "good"),
@@ -73,36 +74,49 @@ def _lead(tally: Tally | None) -> tuple[str, str, Style]:
         (tally.unsupported, "unsup", "doubtful"),
         (tally.skipped, "skip", "doubtful"),
     ]
-    return next((str(count), word, style) for count, word, style in choices if count)
+    (count, word, style), *rest = (choice for choice in choices if choice[0])
+    return _Cell(str(count), word, style, {other[0]: number for number, other, _ in rest if other != "ok"})
 
 
-def _extras(tally: Tally) -> dict[str, int]:
-    """The counts that the lead leaves out."""
-    counts = {"k": tally.known, "u": tally.unsupported, "s": tally.skipped}
-    present = [(letter, count) for letter, count in counts.items() if count]
-    return dict(present if tally.failing or tally.passed else present[1:])
+def _full(column: Sequence[_Cell]) -> list[list[Span]]:
+    digits = max(len(cell.count) for cell in column)
+    return [
+        [
+            (f"{cell.count:>{digits}} {cell.word}", cell.style),
+            ("".join(f" +{number}{letter}" for letter, number in cell.others.items()), "doubtful"),
+        ]
+        for cell in column
+    ]
 
 
-def _print_legend(screen: Screen, matrix: Matrix) -> None:
-    tallies = matrix.cells.values()
-    used = {
-        "F failing": any(tally.failing for tally in tallies),
-        "k known failures": any(tally.known for tally in tallies),
-        "u unsupported": any(tally.unsupported for tally in tallies),
-        "s skipped": any(tally.skipped for tally in tallies),
-        "- no result": len(matrix.cells) < len(matrix.ops) * len(matrix.backends),
-    }
-    if any(list(used.values())[1:]):
-        screen.paragraph("", ", ".join(entry for entry, is_used in used.items() if is_used), "faint")
+def _terse(column: Sequence[_Cell]) -> list[list[Span]]:
+    digits = max(len(cell.count) if cell.word == "ok" else 0 for cell in column)
+    return [
+        [(f"{cell.count:>{digits}} ok", cell.style), ("*" if cell.others else "", "doubtful")]
+        if cell.word == "ok"
+        else [(f"{cell.count} FAIL" if cell.word == "FAIL" else cell.word, cell.style)]
+        for cell in column
+    ]
 
 
-def _print_totals(screen: Screen, matrix: Matrix, *, numbered: bool) -> None:
+def _print_legend(screen: Screen, cells: Sequence[_Cell], *, terse: bool) -> None:
+    letters = {letter for cell in cells for letter in cell.others if cell.word == "ok" or not terse}
+    entries = [f"{letter}: {meaning}" for letter, meaning in _LETTERS.items() if letter in letters]
+    if terse and letters:
+        entries = ["*: others are known failures, unsupported or skipped"]
+    if any(cell.word == "-" for cell in cells):
+        entries.append("-: no result")
+    if entries:
+        screen.paragraph("", ", ".join(entries), "faint")
+
+
+def _print_totals(screen: Screen, matrix: Matrix, numbers: Sequence[str]) -> None:
     styles: tuple[Style, ...] = ("good", "bad", "doubtful", "doubtful", "doubtful")
     rows: list[list[Span]] = [[(word, "strong") for word in ("pass", "fail", "known", "unsup", "skip", "backend")]]
-    for place, (backend, tally) in enumerate(matrix.totals.items(), 1):
+    for number, (backend, tally) in zip(numbers, matrix.totals.items(), strict=True):
         counts = (tally.passed, tally.failing, tally.known, tally.unsupported, tally.skipped)
         cells: list[Span] = [(f"{n:,}", style if n else "faint") for n, style in zip(counts, styles, strict=True)]
-        rows.append([*cells, f"({place}) {backend}" if numbered and len(backend) > 6 else backend])
+        rows.append([*cells, f"{number} {backend}".lstrip()])
     screen.line()
     for row in screen.aligned(rows, ">>>>><"):
         screen.line(*row)

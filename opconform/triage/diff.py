@@ -112,7 +112,9 @@ def compare(
 ) -> Diff:
     """With `pairs` of an old and a new label, only those backends are compared. `strict` widens what regresses."""
     backends = _paired(old, new, pairs)
-    before = {(r.id, backends[r.backend], r.check, r.variant): r for r in old.results if r.backend in backends}
+    before: dict[tuple[str, ...], Result] = {
+        (r.id, backends[r.backend], r.check, r.variant): r for r in old.results if r.backend in backends
+    }
     after = [result for result in new.results if not pairs or result.backend in backends.values()]
     matched = [Change(before.pop(result.key, None), result, result) for result in after]
     changes = defaultdict(list)

@@ -50,8 +50,7 @@ def print_diff(diff: Diff, *, everything: bool = False) -> None:
     screen.line()
     for warning in diff.warnings:
         screen.paragraph(("warning: ", "doubtful"), warning)
-    verdict = diff.verdict
-    screen.line((verdict.headline, verdict.tone), f": {verdict.detail}")
+    screen.verdict(diff.verdict)
     screen.flush()
 
 

@@ -1,0 +1,41 @@
+"""Two real runs that the tests of every form of report share."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+PROJECT = Path(__file__).parent / "project"
+
+
+def _run_on_github(opconform_in, folder, *arguments):
+    env = {
+        "GITHUB_ACTIONS": "true",
+        "GITHUB_STEP_SUMMARY": str(folder / "summary.md"),
+        "GITHUB_WORKSPACE": str(folder.parent),
+        "COLUMNS": "80",
+    }
+    finished = opconform_in(folder, "run", *arguments, "-j", 1, env=env)
+    assert finished.code == 1, finished.output
+    return finished
+
+
+def _project(tmp_path_factory):
+    return shutil.copytree(PROJECT, tmp_path_factory.mktemp("checkout") / "project")
+
+
+@pytest.fixture(scope="session")
+def faulty_run(opconform_in, tmp_path_factory):
+    arguments = ["cases.yaml", "-b", "numpy", "-b", "my_kernels.py:Kernels", "--known", "known.yaml", "--seed", 3]
+    return _run_on_github(opconform_in, _project(tmp_path_factory), *arguments)
+
+
+@pytest.fixture(scope="session")
+def awkward_run(opconform_in, tmp_path_factory):
+    folder = _project(tmp_path_factory)
+    name = "-it's $(touch ran) <b>é, \x1b[31m.yaml"
+    (folder / name).write_text(
+        "op: isnan\ncases:\n  - {name: a, dtype: float32, shape: 2}  # </script><img src=x>\n"
+        '  - {name: b, dtype: float32, shape: 2, skip: "<i>later</i>"}\n'
+    )
+    return _run_on_github(opconform_in, folder, f"./{name}", "-b", "awkward.py:Awkward:tag=<i>'|`x` ##[y]")

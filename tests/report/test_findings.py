@@ -1,0 +1,126 @@
+import itertools
+import math
+import random
+
+import pytest
+
+from opconform.report.findings import group_failures
+from opconform.report.json_file import read_report
+from support.report_data import result
+
+DTYPES = ("float16", "float32", "float64")
+SHAPES = (
+    (0, 3),
+    (1,),
+    (3,),
+    (8,),
+    (12,),
+    (13,),
+    (16,),
+    (31,),
+    (4, 16),
+    (5, 12),
+    (2, 3, 8),
+    (3, 3, 3),
+    (1024,),
+    (4100,),
+)
+
+
+def sweep(fails, op="add", patterns=lambda dtype, shape, axis: (), **fields):
+    results = []
+    for dtype, shape, axis in itertools.product(DTYPES, SHAPES, (0, 1, -1, -2)):
+        case_id = f"{op}/edge[{dtype},{'x'.join(map(str, shape))},axis={axis}]"
+        status = "fail" if fails(dtype, shape, axis) else "pass"
+        results.append(result(case_id, status, patterns=patterns(dtype, shape, axis), **fields))
+    return results
+
+
+def test_each_planted_bug_is_one_finding_that_says_what_sets_it_off(faulty_run):
+    findings = group_failures(read_report(faulty_run.reports).results)
+    assert {finding.ops[0]: list(finding.conditions) for finding in findings} == {
+        "concat": ["only empty inputs"],
+        "huber_loss": ["only lengths that are no multiple of 8"],
+        "norm": ["only float16"],
+        "truncated_gaussian_random": [],
+    }
+    assert len(findings) == 4
+    by_op = {finding.ops[0]: finding for finding in findings}
+    assert len(by_op["huber_loss"].results) == 10
+    assert any("tail" in pattern for pattern in by_op["huber_loss"].patterns)
+    assert any("constant factor" in pattern for pattern in by_op["norm"].patterns)
+
+
+@pytest.mark.parametrize(
+    ("fails", "conditions"),
+    [
+        (lambda dtype, shape, axis: dtype == "float16", ["only float16"]),
+        (lambda dtype, shape, axis: 0 in shape, ["only empty inputs"]),
+        (lambda dtype, shape, axis: math.prod(shape) % 8, ["only lengths that are no multiple of 8"]),
+        (lambda dtype, shape, axis: math.prod(shape) % 2, ["only odd lengths"]),
+        (lambda dtype, shape, axis: shape[-1] % 8, ["only lengths of the last axis that are no multiple of 8"]),
+        (lambda dtype, shape, axis: math.prod(shape) > 1000, ["only 1,024 elements or more"]),
+        (lambda dtype, shape, axis: len(shape) == 3, ["only rank 3"]),
+        (lambda dtype, shape, axis: axis == 1, ["only axis=1"]),
+        (lambda dtype, shape, axis: axis < 0, ["only axis=-1 or -2"]),
+        (lambda dtype, shape, axis: dtype == "float64" and axis == 0, ["only axis=0", "only float64"]),
+        (lambda dtype, shape, axis: True, []),
+    ],
+)
+def test_conditions(fails, conditions):
+    (finding,) = group_failures(sweep(fails))
+    assert finding.conditions == conditions
+
+
+def test_nothing_is_said_of_a_dtype_when_no_other_was_tried():
+    results = [result(f"add/a[float16,{n}]", "fail") for n in (3, 5)] + [result("add/a[float16,7]")]
+    assert group_failures(results)[0].conditions == []
+
+
+def test_failures_at_random_seldom_get_a_condition():
+    def scattered(seed):
+        rng = random.Random(seed)
+        return sweep(lambda *_: rng.random() < 0.06)
+
+    assert sum(bool(finding.conditions) for seed in range(40) for finding in group_failures(scattered(seed))) <= 2
+
+
+def test_layout_comes_from_the_failing_cases():
+    results = [result(f"add/edge.view[{dtype},4]", "fail", layout="strided") for dtype in DTYPES]
+    results += [result(f"add/edge.plain[{dtype},4]") for dtype in DTYPES]
+    assert group_failures(results)[0].conditions == ["only strided inputs"]
+
+
+def test_one_bug_in_many_operators_is_one_finding():
+    def tail(dtype, shape, axis):
+        return ("only the tail",) if math.prod(shape) > 8 else ()
+
+    ops = ("add", "sub", "mul", "div", "pow")
+    results = [r for op in ops for r in sweep(lambda dtype, shape, axis: math.prod(shape) % 8, op, tail)]
+    (finding,) = group_failures(results)
+    assert len(finding.results) == 480
+    assert finding.title == "add, sub, mul and 2 more on mine: wrong values in output"
+    assert finding.patterns == ["only the tail (in 360)"]
+    assert finding.example.id == "add/edge[float16,12,axis=0]"
+
+
+def test_two_bugs_in_one_operator_are_two_findings():
+    results = sweep(
+        lambda dtype, shape, axis: dtype == "float16" or (dtype == "float64" and axis == 0),
+        patterns=lambda dtype, shape, axis: ("a constant factor" if dtype == "float16" else "NaN lost",),
+    )
+    assert [(finding.patterns, finding.conditions[-1]) for finding in group_failures(results)] == [
+        (["a constant factor"], "only float16"),
+        (["NaN lost"], "only float64"),
+    ]
+
+
+def test_errors_group_by_message_less_its_numbers():
+    messages = ["ValueError: bad shape (3, 4) at 0x7f00", "ValueError: bad shape (5,) at 0x1234", "KeyError: 'axis'"]
+    results = [result(f"add/a[float32,{n}]", "error", message=message) for n, message in enumerate(messages)]
+    assert [len(finding.results) for finding in group_failures(results)] == [2, 1]
+
+
+def test_backends_and_unrelated_operators_stay_apart():
+    results = [result(f"{op}/a[float32,3]", "fail", backend=backend) for op in ("add", "exp") for backend in "ab"]
+    assert len(group_failures(results)) == 4

@@ -1,0 +1,26 @@
+"""The system's Chromium, driven by Playwright, with its own use of the network turned off."""
+
+import shutil
+from contextlib import contextmanager
+
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-first-run",
+    "--disable-quic",
+]
+
+
+@contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS) as browser:
+        yield browser
+
+
+def open_report(page, path, route=""):
+    page.goto(f"{path.resolve().as_uri()}{route}")
+    page.wait_for_selector("body[data-ready]")
