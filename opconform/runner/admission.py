@@ -11,7 +11,7 @@ LARGE_BYTES = 32 << 20
 
 
 class Admission:
-    """Large cases go first, lest one of them run on alone at the end. One that exceeds the budget runs with no other."""
+    """Large cases go first, lest one run on alone at the end. One above the budget runs beside no other large one."""
 
     def __init__(self, cases: Sequence[Case], budget: float) -> None:
         large = {case.id: need for case in cases if (need := memory_needed(case)) >= LARGE_BYTES}

@@ -29,7 +29,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Death:
-    """A backend's process died in a case that a fresh process survives. `culprit` is an earlier case that brings it on."""
+    """A process died in a case that a fresh one survives. `culprit` is an earlier case that brings it on."""
 
     backend: str
     victim: str
@@ -40,7 +40,8 @@ class Death:
         cause = "An earlier case may have damaged its memory, or the crash comes and goes."
         if self.culprit:
             cause = f"It dies again if {self.culprit} runs first, so that case leaves it damaged."
-        return f'The backend "{self.backend}" crashed in {self.victim}, which a fresh process survives: {self.message}. {cause}'
+        event = f'The backend "{self.backend}" crashed in {self.victim}, which a fresh process survives'
+        return f"{event}: {self.message}. {cause}"
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import msgspec
 
 from opconform.core.case import Case
 from opconform.core.errors import RunnerError, UsageError
-from opconform.core.serialise import encode_json, result_from_json, result_to_json
+from opconform.core.serialise import case_to_json, encode_json, result_from_json, result_to_json
 from opconform.report.files import replace_files
 from opconform.runner.digests import case_digest
 from opconform.runner.job import Death, Finished
@@ -42,6 +42,7 @@ class Journal:
             if finished := self._kept.get(case_digest(case)):
                 for result in finished.results:
                     result.origin = case.origin
+                    result.case = result.case and case_to_json(case)
                 recalled[case.id] = finished
         return recalled
 

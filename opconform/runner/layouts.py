@@ -1,6 +1,7 @@
 """Gives a kernel its own copy of an argument, laid out as the case asks, and finds what the kernel did to it."""
 
 import math
+from types import EllipsisType
 from typing import Literal
 
 import numpy as np
@@ -83,9 +84,14 @@ def _arranged(storage: Array, layout: Layout) -> Array:
         case "transposed":
             return storage.T
         case "strided":
-            return storage[(..., *[slice(None, None, 2)] * min(storage.ndim, 2))]
+            return _stepped(storage, 2, min(storage.ndim, 2))
         case "reversed":
-            return storage[(..., *[slice(None, None, -1)] * storage.ndim)]
+            return _stepped(storage, -1, storage.ndim)
         case "channels_last" if storage.ndim > 2:
             return np.moveaxis(storage, -1, 1)
     return storage[...]
+
+
+def _stepped(storage: Array, step: int, last_axes: int) -> Array:
+    index: tuple[EllipsisType | slice, ...] = (..., *[slice(None, None, step)] * last_axes)
+    return storage[index]

@@ -104,7 +104,7 @@ def _new_pool(job: Job, workers: int) -> "ProcessPool":
 
 
 def _stop(pool: "ProcessPool") -> None:
-    pool.stop()
+    pool.stop()  # type: ignore[no-untyped-call]
     pool.join()
 
 

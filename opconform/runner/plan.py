@@ -71,12 +71,12 @@ def make_plan(selection: Selection, audit_seed: int | None) -> Plan:
     """With a seed, the reference is asked about each hand-written case that will run. Raises UsageError."""
     _ = selection.op_names, selection.dtype_names
 
-    def audit_if_run(case: Case) -> str | None:
-        will_run = audit_seed is not None and selection.keeps(case) and selection.owns(case)
-        return audit(case, audit_seed or 0) if will_run else None
-
-    paths = [Path(path) for path in selection.paths] or [shipped_suite()]
-    loaded = load_cases(paths, wanted=selection.loads, audit=audit_if_run)
+    loaded = load_cases(
+        [Path(path) for path in selection.paths] or [shipped_suite()],
+        wanted=selection.loads,
+        audit=lambda case: audit(case, audit_seed or 0),
+        selected=lambda case: audit_seed is not None and selection.keeps(case) and selection.owns(case),
+    )
     selected = list(filter(selection.keeps, loaded))
     return Plan(selection, loaded, selected, list(filter(selection.owns, selected)))
 

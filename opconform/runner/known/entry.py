@@ -46,7 +46,7 @@ class Entry:
             if not (release and self.versions.contains(release[0])):
                 return False
         traits = {name: value.casefold() for name, value in description.traits.items()}
-        return all(traits.get(name) in map(str.casefold, values) for name, values in self.when.items())
+        return all(traits.get(name, "") in map(str.casefold, values) for name, values in self.when.items())
 
     def covers(self, result: Result) -> bool:
         """Given that it names the result's case and backend."""

@@ -1,0 +1,51 @@
+"""`[tool.opconform]`, and a project's own operator."""
+
+import pytest
+from click.testing import CliRunner
+
+from opconform.cli import main
+
+PLUGIN = '''
+from opconform import operator
+
+@operator()
+def twice(x):
+    """Double each element."""
+    return 2 * x
+'''
+
+
+def test_defaults_hold_from_any_folder_and_the_command_line_wins(opconform_in, tmp_path):
+    (tmp_path / "pyproject.toml").write_text(
+        '[tool.opconform]\npaths = "spec.yaml"\nbackend = ["k.py:K"]\nplugins = ["ops.py"]\nseed = 7\njobs = 2\n'
+        'skip_tag = ["slow"]\nfail-on-unsupported = true\nout = "deep/reports"\n'
+    )
+    (tmp_path / "ops.py").write_text(PLUGIN)
+    (tmp_path / "k.py").write_text("class K:\n def forward(self, call): return [call.inputs[0] * 2]")
+    (tmp_path / "spec.yaml").write_text(
+        "op: twice\ndtype: float32\ncases: [{name: a, shapes: [1, 2]}, {name: b, shape: 3, tags: [slow]}]"
+    )
+    (tmp_path / "deep").mkdir()
+    run = opconform_in(tmp_path / "deep", "run")
+    assert (run.code, run.report["seed"], run.report["plugins"]) == (1, 7, ["../ops.py"])
+    assert [result["status"] for result in run.results(backend="../k.py:K")] == ["pass", "unsupported"] * 2
+    run = opconform_in(tmp_path, "run", "--seed", 8, "--no-fail-on-unsupported", "--out", "here")
+    assert (run.code, run.report["seed"]) == (0, 8)
+
+
+@pytest.mark.parametrize(
+    ("line", "complaint"),
+    [
+        ("timout = 1", 'timout: there is no such key. Did you mean "timeout"?'),
+        ("seed = true", "seed: expected a whole number, but found True."),
+        ("backend = [1]", "backend: expected text or a list of texts"),
+        ("jobs = 0", "jobs: 0 is not in the range"),
+        ("memory = 'lots'", 'memory: "lots" is no size'),
+        ("jobs =", "line 2"),
+    ],
+)
+def test_a_bad_default_is_named(tmp_path, monkeypatch, line, complaint):
+    (tmp_path / "pyproject.toml").write_text(f"[tool.opconform]\n{line}\n")
+    monkeypatch.chdir(tmp_path)
+    result = CliRunner().invoke(main, ["run"])
+    assert result.exit_code == 2 and "pyproject.toml: " in result.stderr and complaint in result.stderr
