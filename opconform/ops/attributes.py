@@ -4,6 +4,7 @@ import inspect
 import types
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal, NewType, TypeAlias, Union, get_args, get_origin
 
 from opconform.core import dtypes
@@ -89,9 +90,16 @@ class Attribute:
         raise ValueError(f"{self.name} must be one of {', '.join(map(str, self.choices))}, not {value!r}")
 
     def _rounded(self, value: dtypes.Scalar, dtype: str) -> Any:
-        if not dtypes.can_hold(dtype, value):
+        # The cache would take -0.0 for 0.0.
+        rounded = (_round if value else _round.__wrapped__)(value, dtype)
+        if rounded is None:
             raise ValueError(f"{self.name} is a value of {dtype}, which cannot hold {value!r}")
-        return dtypes.widen(dtypes.round_to(value, dtype)).item()
+        return rounded
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _round(value: dtypes.Scalar, dtype: str) -> Any:
+    return dtypes.widen(dtypes.round_to(value, dtype)).item() if dtypes.can_hold(dtype, value) else None
 
 
 def read_attribute(parameter: inspect.Parameter, annotation: Any) -> Attribute:

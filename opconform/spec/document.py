@@ -19,6 +19,7 @@ from opconform.spec.spelling import quoted
 _YAML_TAG = "tag:yaml.org,2002:"
 _DATA_TAGS = frozenset(_YAML_TAG + name for name in ("str", "int", "float", "bool", "null", "seq", "map", "merge"))
 _CHARACTERS_PER_VALUE = 16
+_TOO_DEEP = f"the nesting is deeper than the limit of {limits.NESTING} levels."
 _BRACKETS = str.maketrans("()", "[]")
 _SYNTAX_HINTS = {
     "mapping values are not allowed": "Check the indentation, and quote any text that holds a colon.",
@@ -26,7 +27,7 @@ _SYNTAX_HINTS = {
     "did not find expected '-'": "Check the indentation.",
     "could not find expected ':'": "A key needs a colon and a space after it.",
     "did not find expected ','": "Check for an unclosed bracket.",
-    "cannot start any token": "Quote text that starts with it.",
+    "cannot start any token": "Quote text that starts with @, % or `, and remove any Markdown fence.",
     "unknown escape": "Write backslashes in single quotes.",
 }
 
@@ -85,9 +86,13 @@ def _syntax_error(error: Any, data: bytes, file: str) -> SpecError:
         location = Location(file, before.count(b"\n") + 1, len(before) - before.rfind(b"\n"))
         return SpecError([problem(location, f"this is not text that YAML allows: {error.reason}. Save it as UTF-8.")])
     mark, complaint = error.problem_mark, error.problem
-    line = b"".join(data.split(b"\n", mark.line + 1)[mark.line : mark.line + 1])
-    if "tab character" in complaint or ("any token" in complaint and b"\t" in line):
+    lines = data.split(b"\n", mark.line + 1)[max(mark.line - 1, 0) : mark.line + 1] or [b""]
+    if "tab character" in complaint or ("any token" in complaint and b"\t" in lines[-1]):
         cause = "YAML allows no tab here. Indent with spaces."
+    elif "nesting depth" in complaint:  # libyaml looks ahead, and may meet a limit of its own first
+        cause = _TOO_DEEP
+    elif "\N{NO-BREAK SPACE}".encode() in b"".join(lines):
+        cause = f"invalid YAML: {complaint}. This line or the one above holds a no-break space. Replace it with an ordinary one."
     else:
         start = error.context_mark
         within = f" {error.context} from line {start.line + 1}" if start and start.line != mark.line else ""
@@ -110,7 +115,9 @@ class _Composer:
         self.next_event = yaml.CSafeLoader(data).get_event
         while event := self.next_event():
             if type(event) is DocumentStartEvent:
-                documents.append(self._node(self.next_event(), 0))
+                document = self._node(self.next_event(), 0)
+                self.next_event()  # its end: until then, it may turn out to be the start of a syntax error
+                documents.append(document)
 
     def _error(self, event: Any, cause: str) -> SpecError:
         mark = event.start_mark
@@ -151,7 +158,7 @@ class _Composer:
         if depth > self.deepest:
             self.deepest = depth
             if depth > limits.NESTING:
-                raise self._error(event, f"the nesting is deeper than the limit of {limits.NESTING} levels.")
+                raise self._error(event, _TOO_DEEP)
 
     def _value(self, event: Any, depth: int) -> Node:
         mark = event.start_mark

@@ -65,9 +65,9 @@ class Expansion:
                 draft = self._draft(dtype, dict(zip(self.matrix, combination, strict=True)))
                 errors: list[DraftError] = []
                 if self.sweeps and is_wanted and not self.statement.unread:
-                    yield from self._guarded(self._swept(draft, dtype, judge, errors), errors)
+                    yield from self._guarded(self._swept(draft, dtype, judge, errors), draft, errors)
                 for shape in self.shapes:
-                    yield from self._guarded(self._stated(draft, shape, dtype, judge, selected, errors), errors)
+                    yield from self._guarded(self._stated(draft, shape, dtype, judge, selected, errors), draft, errors)
                 for error in errors:
                     path = (*error.key, dtype) if error.key == ("dtype",) else error.key
                     problems.add(self.statement.place(path).error(str(error)))
@@ -103,14 +103,20 @@ class Expansion:
             return given.draft
         return replace(given.draft, dtype=given.stored_dtype)
 
-    def _guarded(self, cases: Iterator[Case], errors: list[DraftError]) -> Iterator[Case]:
+    def _guarded(self, cases: Iterator[Case], draft: Draft, errors: list[DraftError]) -> Iterator[Case]:
         try:
             yield from cases
         except DraftError as error:
             if not self.statement.unread:  # else it may only echo a mistake that has been reported
                 errors.append(error)
+        except MemoryError:
+            errors.append(DraftError((), "the outputs of this case do not fit in memory."))
         except _REFUSALS as error:
-            errors.append(DraftError((), f"{self.operator.name} refuses this case: {error}."))
+            if not (draft.attrs or draft.inputs or self.shapes):
+                raise  # nothing came from the user, so the operator's definition is at fault
+            errors.append(
+                DraftError((), f"{self.operator.name} cannot take this case: {type(error).__name__}: {error}.")
+            )
 
     def _swept(self, draft: Draft, dtype: str, audit: Audit | None, errors: list[DraftError]) -> Iterator[Case]:
         """What the user states cannot suit every edge case, so that is an error only if it suits none."""
@@ -186,13 +192,13 @@ class Expansion:
         return []
 
     def _objections(self, case: Case, audit: Audit | None) -> list[DraftError]:
-        if found := list(misfits(case)):
+        if found := list(misfits(self.operator, case)):
             return found
-        cause = None
+        if audit and (cause := audit(case)):
+            return [DraftError((), cause)]
         try:
-            if self.operator.validate and not case.raises and not self.statement.unread:
+            if self.operator.validate and not (case.raises or case.skip or self.statement.unread):
                 self.operator.validate(setting_of(case))
-        except ValueError as error:
-            cause = f"the reference refuses it: {error}"
-        cause = cause or (audit(case) if audit else None)
-        return [DraftError((), f"{case.id}: {cause}")] if cause else []
+        except (TypeError, ValueError) as error:
+            return [DraftError((), f"the reference refuses {case.id}: {error}.")]
+        return []

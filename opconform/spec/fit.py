@@ -2,21 +2,24 @@
 
 import math
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
 from opconform.core.case import Case, InputSpec
 from opconform.core.dtypes import FLOATS, FORMATS, Scalar, Shape, can_hold, integer_range, item_size, widen
+from opconform.ops.definition import Operator
 from opconform.spec import limits
 from opconform.spec.draw import map_array, parse_index
 from opconform.spec.resolve import DraftError
 
 _BLOCK = 2**20
+_SIZE_LIMIT = f"{limits.CASE_BYTES >> 30} GiB and {limits.CASE_ELEMENTS:,} elements"
 
 
-def misfits(case: Case) -> Iterator[DraftError]:
-    yield from _oversize(case)
+def misfits(operator: Operator, case: Case) -> Iterator[DraftError]:
+    yield from list(_oversize(case)) or _oversize_broadcast(operator, case)
     for spec in case.present_inputs:
         if cause := _source_misfit(spec):
             yield DraftError(("inputs", spec.name, spec.source.kind), cause)
@@ -42,9 +45,21 @@ def _oversize(case: Case) -> Iterator[DraftError]:
         if len(shape) > limits.RANK:
             yield DraftError(key, f"the shape has {len(shape)} axes, and the limit is {limits.RANK}.")
         elif elements > limits.CASE_ELEMENTS or nbytes > limits.CASE_BYTES:
-            limit = f"{limits.CASE_BYTES >> 30} GiB and {limits.CASE_ELEMENTS:,} elements"
-            yield DraftError(key, f"with the shape {list(shape)}, the case is larger than the limit of {limit}.")
+            yield DraftError(key, f"with the shape {list(shape)}, the case is larger than the limit of {_SIZE_LIMIT}.")
             return
+
+
+def _oversize_broadcast(operator: Operator, case: Case) -> Iterator[DraftError]:
+    """Small inputs of an elementwise operator can still make a huge output."""
+    shapes = {spec.shape for spec in case.present_inputs}
+    coupled_axes = operator.family.coupled_axes
+    if len(shapes) < 2 or coupled_axes is None:
+        return
+    shape = [max(lengths) for lengths in zip_longest(*(shape[::-1] for shape in shapes), fillvalue=1)][::-1]
+    count = math.prod(shape)
+    is_over = count > limits.CASE_ELEMENTS or count * item_size(case.dtype) > limits.CASE_BYTES
+    if is_over and not case.raises and not list(coupled_axes(case.attrs, len(shape))):
+        yield DraftError((), f"the inputs broadcast to {shape}, which is larger than the limit of {_SIZE_LIMIT}.")
 
 
 def _source_misfit(spec: InputSpec) -> str | None:
@@ -59,6 +74,9 @@ def _source_misfit(spec: InputSpec) -> str | None:
             # Draws for an integer dtype are rounded, so their bounds need not be whole.
             bounds = argument[: 1 if spec.source.kind == "normal" else 2]
             values = bounds if dtype in FLOATS else [_within(bound, dtype) for bound in bounds]
+        case "bits":
+            width = 1 if dtype == "bool" else 8 * item_size(dtype)
+            return f"{max(argument):#x} has more bits than the {width} of {dtype}." if max(argument) >> width else None
         case "fill":
             values = [argument]
         case _:

@@ -181,6 +181,11 @@ def _some_elements(node: Node) -> tuple[Scalar, ...]:
     return tuple(item.element() for item in node.items())
 
 
+def _bits(node: Node) -> tuple[int, ...]:
+    _some_elements(node)
+    return tuple(item.integer(0, 2**64 - 1) for item in node.items())
+
+
 _ARGUMENTS: dict[SourceKind, Callable[[Node], Any]] = {
     "uniform": _bounds,
     "normal": _normal,
@@ -188,6 +193,7 @@ _ARGUMENTS: dict[SourceKind, Callable[[Node], Any]] = {
     "magnitudes": _magnitudes,
     "choice": _some_elements,
     "cycle": _some_elements,
+    "bits": _bits,
     "fill": Node.element,
     "python": lambda node: node.data(),
 }

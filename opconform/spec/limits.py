@@ -9,5 +9,6 @@ CASE_ELEMENTS = 2**31
 RANK = 32
 TENSORS = 4096  # inputs of one case, and likewise outputs
 SAMPLES = 2**28
+PROBLEMS = 1000
 NAME_LENGTH = 1000
 NUMBER_LENGTH = 400

@@ -1,16 +1,19 @@
 """YAML values that know where they stand. Each is read as the type that its key calls for, so `no` can be a name."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from types import TracebackType
 from typing import Any, TypeVar
 
 from opconform.core.dtypes import Scalar
 from opconform.core.errors import Location, Problem, SpecError
+from opconform.spec import limits
 from opconform.spec.spelling import parse_number, quoted, suggest
 
 T = TypeVar("T")
 Word = TypeVar("Word", bound=str)
 
+_WORD = re.compile(r"[^,\s]([^,]*[^,\s])?")
 _NULLS = frozenset({"", "~", "null", "Null", "NULL", "None"})
 _TRUTHS = {"true": True, "false": False}
 _SWITCHES = {**_TRUTHS, "yes": True, "no": False, "on": True, "off": False}
@@ -19,6 +22,8 @@ _SWITCHES = {**_TRUTHS, "yes": True, "no": False, "on": True, "off": False}
 def problem(location: Location, cause: str) -> Problem:
     """A cause may quote a spec, so anything that a terminal would act on is spelt out."""
     if not cause.isprintable():
+        if "\N{NO-BREAK SPACE}" in cause:
+            cause += " Replace the no-break space with an ordinary one."
         cause = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in cause)
     return Problem(location, cause)
 
@@ -27,18 +32,25 @@ class Problems:
     """Gathers errors to show them all at once. `with problems:` records a SpecError and goes on after the block."""
 
     def __init__(self) -> None:
-        self.found: list[Problem] = []
+        self.found: dict[Problem, None] = {}
+        self.count = 0  # with repeats, as when many cases share a bad default
 
     def __enter__(self) -> None:
         pass
 
     def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> bool:
-        if isinstance(error, SpecError):
-            self.add(error)
-        return isinstance(error, SpecError)
+        if not isinstance(error, SpecError) or len(self.found) > limits.PROBLEMS:
+            return False
+        self.add(error)
+        return True
 
     def add(self, error: SpecError) -> None:
-        self.found.extend(error.problems)
+        """Raises what has been found once that is too much to read."""
+        self.count += len(error.problems)
+        self.found.update(dict.fromkeys(error.problems))
+        if len(self.found) > limits.PROBLEMS:
+            *shown, last = self.found
+            raise SpecError([*shown, Problem(last.location, f"stopped after {len(shown):,} errors.")])
 
     def raise_if_any(self) -> None:
         if self.found:
@@ -118,6 +130,10 @@ class Node:
         items = self.sequence()
         return [self] if items is None else items
 
+    def words(self) -> Sequence["Node"]:
+        """Its items, where the brackets may be left out."""
+        return self.items()
+
     def entries(self) -> Collection[tuple["Text", "Node"]]:
         """Its keys and values."""
         raise self.unexpected("keys with values")
@@ -169,6 +185,13 @@ class Text(Node):
         from opconform.spec.document import read_tuple  # the reader is built from this module's classes
 
         return read_tuple(self)
+
+    def words(self) -> Sequence[Node]:
+        if not self.plain or "," not in self.value or self.value.startswith("("):
+            return self.items()
+        return [
+            Text(self.file, self.line, self.column + word.start(), word[0], True) for word in _WORD.finditer(self.value)
+        ]
 
     def data(self) -> Any:
         if not self.plain:

@@ -103,6 +103,7 @@ def _input_keys() -> dict[str, Schema]:
         "magnitudes": ("[low, high] or [low, high, sign]: sizes on a log scale.", _some(_ref("number"))),
         "choice": ("Numbers, drawn at random.", _some(_ref("element"))),
         "cycle": ("Numbers, repeated in order.", _some(_ref("element"))),
+        "bits": ("Bit patterns as unsigned integers, repeated in order.", _some(_ref("number"))),
         "values": ("Every element, nested or flat.", _ref("literal")),
         "fill": ("One number for every element.", _ref("element")),
         "file": ("A .npy file, relative to the spec.", _TEXT),

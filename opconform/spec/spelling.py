@@ -3,6 +3,7 @@
 import difflib
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -24,7 +25,7 @@ _DTYPES = {
     "boolean": "bool",
     "bool_": "bool",
 }
-_SHAPE_SEPARATOR = re.compile(r"\s*[,x×X]\s*")
+_TIMES = re.compile("[x×X]")
 _NON_FINITE = {"inf": math.inf, "infinity": math.inf, "∞": math.inf, "nan": math.nan}
 _NON_FINITE_PREFIX = re.compile(r"(np|numpy|math|torch)?\.")
 _LONGEST_QUOTE = 60
@@ -38,7 +39,7 @@ def quoted(text: str) -> str:
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence to follow an error about an unknown name, with a leading space."""
     names = {name.casefold(): name for name in known}
-    word = word[:_LONGEST_QUOTE].casefold()
+    word = unicodedata.normalize("NFKC", word[:_LONGEST_QUOTE]).casefold()
     close = difflib.get_close_matches(word, names, n=1)
     close = close or [name for name in names if word and (name.startswith(word) or word.startswith(name))]
     if close:
@@ -74,7 +75,7 @@ def parse_shape(text: str) -> Shape:
     elif re.fullmatch(r"\d{1,3}(,\d{3})+", inner):
         raise ValueError(f"{quoted(text)} could be one length or several. Write the shape in brackets.")
     try:
-        lengths = [parse_number(part) for part in _SHAPE_SEPARATOR.split(inner)]
+        lengths = [parse_number(part) for part in (_TIMES.split(inner) if _TIMES.search(inner) else inner.split(","))]
     except ValueError:
         raise ValueError(f"{quoted(text)} is not a shape. Write it like [4, 8] or 4x8.") from None
     return checked_shape(lengths)

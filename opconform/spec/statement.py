@@ -11,7 +11,7 @@ from opconform.ops.attributes import Attribute
 from opconform.ops.definition import Operator
 from opconform.spec import limits
 from opconform.spec.inputs import StatedInput, read_dtype, read_input, read_literal, read_shape
-from opconform.spec.nodes import Items, Node, Problems, Table, Text
+from opconform.spec.nodes import Node, Problems, Table, Text
 from opconform.spec.resolve import input_name, match_name, output_name
 from opconform.spec.spelling import parse_shape, quoted
 from opconform.spec.tolerance import read_tolerances
@@ -73,7 +73,7 @@ class StatementReader:
         self.places = statement.places
         for key, value in entries:
             name = _PLURALS.get(key.value, key.value)
-            before = len(self.problems.found)
+            before = self.problems.count
             with self.problems:
                 if key.value not in CASE_KEYS:
                     raise key.unknown("unknown key", [*CASE_KEYS, *other_keys])
@@ -81,15 +81,15 @@ class StatementReader:
                     raise key.error(f"give either `{name[:-1]}` or `{name}`, not both.")
                 self.places[name,] = value
                 statement.values[name] = None if value.is_null else CASE_KEYS[key.value](self, value)
-            if len(self.problems.found) > before:
+            if self.problems.count > before:
                 statement.unread.add(name)
         for name in statement.values.get("matrix") or ():
             if name in (statement.values.get("attrs") or ()):
                 self.problems.add(self.places["attrs", name].error(f'"{name}" is in both `attrs` and `matrix`.'))
         return statement
 
-    def _each(self, node: Node, read: Callable[[Node], Any]) -> list[Any]:
-        if not (items := node.items()):
+    def _each(self, node: Node, read: Callable[[Node], Any], *, words: bool = False) -> list[Any]:
+        if not (items := node.words() if words else node.items()):
             raise node.error("this list is empty, so it would give no case.")
         values = []
         for item in items:
@@ -103,7 +103,7 @@ class StatementReader:
             self.places["dtypes", dtype] = item
             return dtype
 
-        return list(dict.fromkeys(self._each(node, read)))
+        return list(dict.fromkeys(self._each(node, read, words=True)))
 
     def shapes(self, node: Node) -> list[Shape]:
         is_one = isinstance(node, Text) and not node.value.startswith("((")
@@ -153,7 +153,7 @@ class StatementReader:
         if self.operator is None or not node.items():
             return ()
         known = ("all", *self.operator.sweeps)
-        return tuple(self._each(node, lambda item: item.choice(known, "sweep")))
+        return tuple(self._each(node, lambda item: item.choice(known, "sweep"), words=True))
 
     def outputs(self, node: Node) -> int | None:
         if isinstance(node, Text) and node.value[:1].isdigit():
@@ -168,7 +168,7 @@ class StatementReader:
             name = output_name(item.text("an output's name"), known) or item.choice(known, "output")
             return known.index(name) + 1
 
-        return max(self._each(node, position), default=None)
+        return max(self._each(node, position, words=True), default=None)
 
     def expect(self, node: Node) -> dict[str, Any]:
         expect = {}
@@ -226,8 +226,8 @@ def _grad(node: Node) -> bool | str | tuple[tuple[str, ...], ...]:
         return switch
     if isinstance(node, Text) and node.value.casefold() == "each":
         return "each"
-    items = node.items()
-    sets = [item.items() for item in items] if any(isinstance(item, Items) for item in items) else [items]
+    items = node.words()
+    sets = [item.items() for item in items] if any(item.sequence() is not None for item in items) else [items]
     return tuple(tuple(name.text("an input's name") for name in names) for names in sets) if items else False
 
 
@@ -261,6 +261,6 @@ CASE_KEYS: dict[str, Callable[[StatementReader, Node], Any]] = {
     "raises": lambda _, node: node.choice(EXCEPTIONS, "exception"),
     "tolerance": lambda reader, node: read_tolerances(node, reader.problems),
     "samples": lambda _, node: node.integer(0, limits.SAMPLES),
-    "tags": lambda _, node: tuple(dict.fromkeys(_label(item) for item in node.items())),
+    "tags": lambda _, node: tuple(dict.fromkeys(_label(item) for item in node.words())),
     "skip": lambda _, node: _skip(node),
 }

@@ -66,5 +66,5 @@ def _overlaid(operator: Operator, edge: Draft, draft: Draft) -> Draft:
         grad=edge_grad if draft.grad in (None, True) or edge.grad is False else draft.grad,
         raises=edge.raises,
         samples=edge.samples if draft.samples is None else draft.samples,
-        tags=(*draft.tags, *edge.tags),
+        tags=tuple(dict.fromkeys((*draft.tags, *edge.tags))),
     )

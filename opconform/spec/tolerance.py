@@ -46,7 +46,7 @@ def tolerance_for(tolerances: Tolerances, dtype: str) -> dict[Check, Tolerance]:
 def _term(node: Node) -> float:
     if not (dtypes.can_hold("float64", number := node.number()) and 0 <= number < math.inf):
         raise node.unexpected("a finite number that is not negative")
-    return float(number)
+    return abs(float(number))
 
 
 def _narrow(key: Text, check: str | None, dtype: str | None) -> tuple[str | None, str | None]:

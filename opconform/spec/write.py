@@ -28,6 +28,10 @@ class _Block(dict[str, Any]):
     """A mapping with a line for each key. Any other collection is written in brackets."""
 
 
+class _Bits(int):
+    """An integer that reads best in hexadecimal."""
+
+
 class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
@@ -38,6 +42,8 @@ class _Dumper(yaml.SafeDumper):
     def represent_data(self, data: Any) -> yaml.Node:
         if isinstance(data, np.ndarray | np.generic):
             data = data.tolist()
+        if isinstance(data, _Bits):
+            return self.represent_scalar("tag:yaml.org,2002:int", hex(data))
         if isinstance(data, dict):
             return self.represent_mapping("tag:yaml.org,2002:map", data, flow_style=not isinstance(data, _Block))
         if isinstance(data, list | tuple):
@@ -166,6 +172,8 @@ def _input_entry(given: InputDraft, folder: Path | None) -> dict[str, Any]:
             argument = np.array(argument, object).reshape(given.shape)
             if len(given.shape) != 1:  # a flat list alone would take the case's shape
                 del entry["shape"]
+        elif kind == "bits":
+            argument = [_Bits(pattern) for pattern in argument]
         elif kind == "file" and folder:
             argument = Path(os.path.relpath(argument, folder.resolve())).as_posix()
         elif kind == "python" and not given.shape:

@@ -1,9 +1,9 @@
 import pytest
-from support.specs import define_operators, write_spec
 
 from opconform.core.errors import SpecError
 from opconform.ops import registry
 from opconform.spec.load import load_cases
+from support.specs import define_operators, write_spec
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -5,7 +5,6 @@ import re
 import pytest
 from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
-from support.specs import meaning, write_spec
 
 from opconform.core import dtypes
 from opconform.core.errors import SpecError
@@ -14,6 +13,7 @@ from opconform.spec.inputs import INPUT_KEYS
 from opconform.spec.load import load_cases
 from opconform.spec.statement import CASE_KEYS
 from opconform.spec.write import spec_text
+from support.specs import meaning, write_spec
 
 VALID = """\
 op: probe
@@ -34,12 +34,15 @@ cases:
   - { name: second , sweep: all , inputs: { x: { normal: [ 0 , 1 ] } } , outputs: 2 , tags: [ a ] , grad_step: 0.1 }
   - { inputs: { x: { python: [ 1 ] } , bias: { integers: [ 0 , 5 ] } } , raises: TypeError , skip: why , samples: 8 }
 """
+ODD_WORDS = """
+0 1 -1 -0 2.5 300 1e30 1e308 -1e308 1e999 18446744073709551616 inf nan 0x 0x3 ² ٣ true no null ~ all each
+() (1,) (1 1) ((1),(2)) [] [[]] {} {a:1} ... :: '' *shared &shared << !!set !x | ? - , é data out
+"""
 WORDS = [
     *CASE_KEYS,
     *INPUT_KEYS,
     *dtypes.ALL,
-    *"0 1 -1 -0 2.5 300 1e30 1e308 -1e308 1e999 18446744073709551616 inf nan 0x 0x3 ² ٣ true no null ~ all each".split(),
-    *"() (1,) (1 1) ((1),(2)) [] [[]] {} {a:1} ... :: '' '\\0' *shared &shared << !!set !x | ? - , é data out".split(),
+    *ODD_WORDS.split(),
     *['"\\0"', '"\\ud800"', '"(1\\n---\\n2)"', "9" * 390, "0x" + "f" * 390, "a" * 5000, "\t", "\n", "spec.yaml", "."],
 ]
 PIECES = re.split(r"(:?\s+)", VALID)

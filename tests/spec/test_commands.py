@@ -4,12 +4,12 @@ import re
 import jsonschema
 import pytest
 import yaml
-from support.specs import write_spec
 
 from opconform.core.case import SOURCE_KINDS
 from opconform.spec.inputs import INPUT_KEYS
 from opconform.spec.load import shipped_suite
 from opconform.spec.statement import CASE_KEYS
+from support.specs import write_spec
 
 
 @pytest.fixture(scope="module")
@@ -55,13 +55,13 @@ def test_all_errors_come_at_once_with_exit_2(opconform, tmp_path, command):
     """
     write_spec(tmp_path, text, "a.yaml")
     write_spec(tmp_path, "op: norm\n\tcases: []", "b.yaml")
-    write_spec(tmp_path, "[" * 1_000_000, "c.yaml")
+    write_spec(tmp_path, "- " * 1_000_000, "c.yaml")
     done = opconform(command, ".")
     lines = done.stderr.splitlines()
     assert done.code == 2
     assert lines[0] == 'a.yaml:4:30: norm has no attribute "eps". Did you mean "epsilon"?'
     places = [line.partition(": ")[0] for line in lines[1:]]
-    assert places == ["a.yaml:5:5", "a.yaml:6:5", "a.yaml:7:5", "a.yaml:9:25", "b.yaml:2:1", "c.yaml:1:65"]
+    assert places == ["a.yaml:5:5", "a.yaml:6:5", "a.yaml:7:5", "a.yaml:9:25", "b.yaml:2:1", "c.yaml:1:129"]
 
 
 def test_the_schema_has_the_keys_that_the_loader_has(schema):

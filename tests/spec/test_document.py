@@ -1,9 +1,9 @@
 import pytest
-from support.specs import write_spec
 
 from opconform.spec import limits
 from opconform.spec.document import read_documents
 from opconform.spec.nodes import Problems
+from support.specs import write_spec
 
 
 @pytest.fixture

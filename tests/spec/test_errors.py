@@ -20,7 +20,7 @@ MISTAKES = [
     ("attrs: {mode: ^wrap}", "one of none, on, Edge"),
     ("attrs: {to: ^8}", "to must be a dtype"),
     ("attrs: {transA: 1, ^trans_a: 0}", "given twice"),
-    ("attrs: {axis: ^0}, matrix: {axis: [0]}", "both `attrs` and `matrix`"),
+    ("matrix: {axis: [0]}, attrs: {axis: ^0}", "both `attrs` and `matrix`"),
     ("dtype: int8, attrs: {pad: ^300}", "cannot hold 300"),
     ("matrix: {axis: [0, ^x]}", '"x" is not a number'),
     ("inputs: {^dtaa: {}}", 'Did you mean "data"?'),
@@ -44,6 +44,7 @@ MISTAKES = [
     ("dtype: int8, inputs: {x: {values: ^[1, 128]}}", "from -128 to 127"),
     ("dtype: int8, inputs: {x: {cycle: ^[0.5]}}", "int8 cannot hold 0.5"),
     ("dtype: uint64, inputs: {x: {integers: ^[-1, 1]}}", "uint64 cannot hold -1"),
+    ("dtype: float16, inputs: {x: {bits: ^[0x10000]}}", "more bits than the 16 of float16"),
     ("inputs: {picks: {set: {0: ^nan}}}", "int64 cannot hold nan"),
     ("shape: 3, inputs: {x: {set: {-4: ^0}}}", "outside the shape [3]"),
     ("shape: 2x3, inputs: {x: {set: {'..., 3': ^0}}}", "outside the shape [2, 3]"),
@@ -80,6 +81,9 @@ def test_a_mistake_gets_one_error_at_its_place(errors, keys, cause):
     ("text", "message"),
     [
         ("# nothing", "1:1: the file is empty"),
+        ("op:\xa0probe\ncases: [{}]", "no-break space"),
+        ("op: probe\ncases:\n- name: a\n\xa0 shape: 3", "no-break space"),
+        ("op: \uff50\uff52\uff4f\uff42\uff45\ncases: [{}]", 'Did you mean "probe"?'),
         ("- 1", "1:1: expected a spec"),
         ("cases: [{}]", "1:1: the spec has no `op`"),
         ("op: huber_los\ncases: [{}]", '1:5: there is no operator "huber_los". Did you mean "huber_loss"?'),
@@ -92,6 +96,7 @@ def test_a_mistake_gets_one_error_at_its_place(errors, keys, cause):
         ("op: probe\ncases: [{shape: 3, attrs: {axis: 1}}]", "the axis is out of range"),
         ("op: probe\ncases: [{matrix: {axis: [0, 0]}}]", "listed twice"),
         ("op: truncated_gaussian_random\ncases: [{attrs: {shape: [1e6, 1e6]}}]", "2:25: with the shape"),
+        ("op: huber_loss\ncases: [{inputs: {x: {shape: 1e6x1}, y: {shape: 1e6}}}]", "broadcast to [1000000, 1000000]"),
         ('op: probe\n"\\e[2J": 1\ncases: [{}]', 'unknown key "\\x1b[2J"'),
     ],
 )
@@ -117,6 +122,12 @@ def test_all_errors_come_at_once_and_none_echoes_another(errors):
     """)
     places = [message.split(": ")[0].removeprefix("spec.yaml:") for message in found]
     assert places == ["2:9", "4:15", "5:13", "5:26", "9:28", "9:55", "9:69", "11:5", "12:17"]
+
+
+def test_errors_stop_at_a_limit_that_repeats_do_not_reach(errors):
+    found = errors("op: probe\ncases:\n" + "- {dtype: odd}\n" * 1500)
+    assert (len(found), found[-1]) == (1001, "spec.yaml:1003:11: stopped after 1,000 errors.")
+    assert len(errors("op: probe\ndtype: float64\ncases:\n" + "- {}\n" * 1500)) == 1
 
 
 def test_a_huge_matrix_is_refused_before_it_is_expanded(errors):

@@ -2,12 +2,12 @@ import math
 
 import numpy as np
 import pytest
-from support.specs import meaning, write_spec
 
 from opconform.core.case import Source, Tolerance
 from opconform.core.errors import Location, SpecError, UsageError
 from opconform.spec.draw import draw_inputs
 from opconform.spec.load import load_cases
+from support.specs import meaning, write_spec
 
 CLEAN = """\
 op: probe
@@ -24,7 +24,7 @@ x-data: &data
   uniform: (-.5, 1)
   set: {0: inf, -1: NaN}
 op: PROBE
-dtype: [Half, torch.float32]
+dtype: Half, torch.float32
 attrs:
   trans_a: yes
   gain: 1e-8
@@ -131,6 +131,11 @@ def test_an_attribute_is_read_as_its_kind(one, written, value):
     assert one(f"dtype: uint64, attrs: {{{written}}}").attrs[written.partition(":")[0]] == value
 
 
+def test_an_attribute_keeps_the_sign_of_its_zero(load):
+    cases = load("op: probe\ncases: [{matrix: {gain: [0.0, -0.0]}}]")
+    assert [repr(case.attrs["gain"]) for case in cases] == ["0.0", "-0.0"]
+
+
 def test_names_that_yaml_would_convert_stay_text(one):
     case = one("name: no, tags: [1.10, on]")
     assert (case.name, case.tags) == ("no", ("1.10", "on"))
@@ -145,6 +150,7 @@ def test_names_that_yaml_would_convert_stay_text(one):
         ("inputs: {x: {values: [1, inf]}}", [1.0, math.inf]),
         ("shape: 2x1, inputs: {x: {values: [1, 2]}}", [[1.0], [2.0]]),
         ("inputs: {x: {shape: 1x2, values: [1, 2]}}", [[1.0, 2.0]]),
+        ("shape: 3, inputs: {x: {bits: [0x3f800000, 0x80000000]}}", [1.0, -0.0, 1.0]),
         ("shape: 5, inputs: {x: {cycle: [1, 2]}}", [1.0, 2.0, 1.0, 2.0, 1.0]),
         ('shape: 2x2, inputs: {x: {fill: 0, set: {0: 1, "..., -1": 2, (1, 0): 3}}}', [[1.0, 2.0], [3.0, 2.0]]),
     ],
@@ -182,6 +188,7 @@ def test_outputs_and_expect(one):
         ("each", ["xy", "x", "y"]),
         ("y", ["y"]),
         ("[y, x]", ["yx"]),
+        ("[(x, y), (y,)]", ["xy", "y"]),
         ("[[x, y], [y]]", ["xy", "y"]),
     ],
 )

@@ -33,7 +33,7 @@ def test_shapes():
     assert [parse_shape(text) for text in ("640", "(640,)", "0x3", "()", "scalar")] == [(640,), (640,), (0, 3), (), ()]
 
 
-@pytest.mark.parametrize("text", ["4x", "-1", "2.5", "nan", "(4, 8", "1,024", "x".join("1" * 33), "1e30"])
+@pytest.mark.parametrize("text", ["4x", "4x8, 2x3", "-1", "2.5", "nan", "(4, 8", "1,024", "x".join("1" * 33), "1e30"])
 def test_what_is_no_shape(text):
     with pytest.raises(ValueError, match=r"shape|axis"):
         parse_shape(text)

@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.specs import meaning
 
 from opconform.core.case import Source
 from opconform.ops.draft import Draft, InputDraft
 from opconform.spec.load import load_cases, shipped_suite
 from opconform.spec.write import drafts_text, spec_text
+from support.specs import meaning
 
 
 @pytest.mark.parametrize(
@@ -21,8 +21,9 @@ from opconform.spec.write import drafts_text, spec_text
         "shape: 2x3, inputs: {x: {magnitudes: [1e-8, 1, -1]}, bias: {shape: 6, values: [1, 2, 3, 4, -inf, nan]}}",
         "inputs: {x: {shape: [2, 0, 3], values: []}, picks: {dtype: int8, values: 1}}, layout: reversed",
         "inputs: {x: {set: {0: inf, '1, -1': nan, '::2': -0}}, bias: {}}, grad: [[bias], [x, bias]], grad_step: 1e-3",
+        "dtype: float16, inputs: {x: {bits: [0x7c01, 0]}}",
         "inputs: {x: {python: ['inf', 1, {a: null}]}}, raises: TypeError",
-        "outputs: 2, expect: {out: [[1, nan]]}, samples: 0, tolerance: {gradient: {ulp: 2}, output: {atol: 0}}",
+        "outputs: 2, expect: {out: [[1, nan]]}, samples: 0, tolerance: {gradient: {ulp: 2}, output: {atol: -0}}",
     ],
 )
 def test_a_case_loads_back_the_same(load, one, keys):
