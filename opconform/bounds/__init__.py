@@ -1,1 +1,13 @@
-"""Runs a reference on arrays that carry a bound on their rounding error and remember their derivatives."""
+"""Runs a reference on arrays that carry a bound on their rounding error and remember their derivatives.
+
+A reference is plain NumPy. Given `Tracked` arrays, NumPy hands each call to a rule in this package, and a call that has
+no rule raises `Untraceable`. The hints are for references, and change nothing on ordinary arrays.
+"""
+
+from opconform.bounds import contraction, elementwise, movement, reductions, selection  # noqa: F401 (their rules)
+from opconform.bounds.backward import gradients
+from opconform.bounds.hints import constant, joined, plain, uncertain
+from opconform.bounds.precision import Precision
+from opconform.bounds.tracked import Tracked, Untraceable, track
+
+__all__ = ["Precision", "Tracked", "Untraceable", "constant", "gradients", "joined", "plain", "track", "uncertain"]

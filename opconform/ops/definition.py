@@ -17,6 +17,9 @@ Tensor: TypeAlias = Any
 Attrs: TypeAlias = Mapping[str, Any]
 Reference = TypeVar("Reference", bound=Callable[..., Any])
 
+# A keyword-only parameter of this name is no attribute: it is given the Setting.
+SETTING_PARAMETER = "setting"
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -81,7 +84,7 @@ class Exact:
 class Rounded:
     """Accuracy rule: each step of the reference may round, and so may each step of the formulas in `also`.
 
-    Those take the reference's arguments and are other well-known ways to compute the same thing.
+    Those are other well-known ways to compute the same thing. They take the inputs, and any attributes by name.
     """
 
     also: Sequence[Callable[..., Any]] = ()
@@ -180,8 +183,8 @@ def operator(
         sweeps: Further sweeps by name. One with the name of the family's replaces it.
         vary: Sets of attributes worth testing. The first is used wherever a sweep needs just one.
         points: Input values where the definition changes, or a function of the attributes that gives them.
-        silent: Takes the reference's arguments, and returns a mask of the output elements on which the standard is
-            silent: one for all outputs, or a tuple with a mask or None for each.
+        silent: Takes the inputs, and any attributes by name. Returns a mask of the output elements on which the
+            standard is silent: one for all outputs, or a tuple with a mask or None for each.
         validate: Raises ValueError on invalid shapes or attributes, without needing data.
         differentiable: Whether gradients are checked.
         random: Whether the reference returns a Law in place of arrays, or a function of the attributes that tells.
@@ -237,7 +240,7 @@ def _read_signature(
     attributes = {
         parameter.name: read_attribute(parameter, hints.get(parameter.name))
         for parameter in parameters
-        if parameter.kind is parameter.KEYWORD_ONLY
+        if parameter.kind is parameter.KEYWORD_ONLY and parameter.name != SETTING_PARAMETER
     }
     optional = frozenset(parameter.name for parameter in tensors if parameter.default is None)
     return inputs, optional, variadic, attributes

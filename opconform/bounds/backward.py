@@ -1,0 +1,31 @@
+"""The chain rule over the tape, in Tracked arithmetic, so that each gradient comes with its own bound."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from opconform.bounds.tracked import Node, Tracked, track
+from opconform.core.dtypes import Array
+
+
+def gradients(outputs: Sequence[Any], cotangents: Sequence[Array | None], inputs: Sequence[Tracked]) -> list[Tracked]:
+    """The gradient of Σ cotangent·output for each input."""
+    arrived: dict[Node, Tracked] = {}
+
+    def send(node: Node, cotangent: Tracked) -> None:
+        arrived[node] = arrived[node] + cotangent if node in arrived else cotangent
+
+    for output, weights in zip(outputs, cotangents, strict=True):
+        if weights is not None and isinstance(output, Tracked) and output.node:
+            send(output.node, track(weights, output.precision))
+    finished: dict[Node | None, Tracked] = {}
+    while arrived:
+        # All that flows to the youngest node has come, since only younger ones send to it.
+        node = max(arrived, key=lambda node: node.serial)
+        cotangent = arrived.pop(node)
+        if not node.parents:
+            finished[node] = cotangent
+        for parent, pullback in node.parents:
+            send(parent, pullback(cotangent))
+    return [finished[x.node] if x.node in finished else track(np.zeros(x.shape), x.precision) for x in inputs]

@@ -1,0 +1,203 @@
+"""Rules for arithmetic and for library functions."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+import scipy
+
+from opconform.bounds.steps import scale, step, unbroadcast
+from opconform.bounds.tracked import RULES, Pullback, Tracked, lift_all, rule
+from opconform.core.dtypes import Array
+
+# A derivative by one operand, from all the operands and the result. It must work on arrays and on Tracked alike.
+Slope = Callable[..., Any]
+
+# How many units in the last place a library may be off, after OpenCL's full profile, and the derivatives. Those are
+# written as backward kernels write them, from the result, so that their bounds allow for the same cancellation.
+_FUNCTIONS: dict[str, tuple[float, *tuple[Slope, ...]]] = {
+    "exp": (4, lambda x, y: y),
+    "exp2": (4, lambda x, y: y * math.log(2)),
+    "expm1": (4, lambda x, y: y + 1),
+    "log": (4, lambda x, y: 1 / x),
+    "log2": (4, lambda x, y: 1 / (x * math.log(2))),
+    "log10": (4, lambda x, y: 1 / (x * math.log(10))),
+    "log1p": (4, lambda x, y: 1 / (1 + x)),
+    "cbrt": (4, lambda x, y: 1 / (3 * y * y)),
+    "sin": (4, lambda x, y: np.cos(x)),
+    "cos": (4, lambda x, y: -np.sin(x)),
+    "tan": (5, lambda x, y: 1 + y * y),
+    "arcsin": (4, lambda x, y: 1 / np.sqrt(1 - x * x)),
+    "arccos": (4, lambda x, y: -1 / np.sqrt(1 - x * x)),
+    "arctan": (5, lambda x, y: 1 / (1 + x * x)),
+    "sinh": (4, lambda x, y: np.cosh(x)),
+    "cosh": (4, lambda x, y: np.sinh(x)),
+    "tanh": (5, lambda x, y: 1 - y * y),
+    "arcsinh": (4, lambda x, y: 1 / np.sqrt(x * x + 1)),
+    "arccosh": (4, lambda x, y: 1 / np.sqrt(x * x - 1)),
+    "arctanh": (5, lambda x, y: 1 / (1 - x * x)),
+    "erf": (16, lambda x, y: 2 / math.sqrt(math.pi) * np.exp(-x * x)),
+    "erfc": (16, lambda x, y: -2 / math.sqrt(math.pi) * np.exp(-x * x)),
+    "ndtr": (16, lambda x, y: np.exp(-x * x / 2) / math.sqrt(2 * math.pi)),
+    "expit": (8, lambda x, y: y * (1 - y)),
+    "hypot": (4, lambda a, b, y: a / y, lambda a, b, y: b / y),
+    "arctan2": (6, lambda a, b, y: b / (a * a + b * b), lambda a, b, y: -a / (a * a + b * b)),
+    "power": (16, lambda a, b, y: b * a ** (b - 1), lambda a, b, y: y * np.log(a)),
+}
+_DIVISION_STEPS = 2.5
+_SQUARE_ROOT_STEPS = 3
+
+
+def _with_slopes(result: Tracked, operands: Sequence[Tracked], slopes: Sequence[Slope]) -> Tracked:
+    if not any(operand.node for operand in operands):
+        return result
+    known = [tensor.detached() for tensor in (*operands, result)]
+
+    def pullback(slope: Slope, operand: Tracked) -> Pullback:
+        shape = operand.shape
+        return lambda cotangent: unbroadcast(scale(cotangent, slope(*known)), shape)
+
+    return result.derived_from(
+        (operand, pullback(slope, operand)) for operand, slope in zip(operands, slopes, strict=True)
+    )
+
+
+def _nudged(values: Sequence[Array], position: int, error: Array) -> list[list[Array]]:
+    """The operands, with one of them at either end of its error."""
+    return [[*values[:position], values[position] + shift, *values[position + 1 :]] for shift in (-error, error)]
+
+
+def _library_function(name: str, *arguments: Any) -> Tracked:
+    function = getattr(np, name, None) or getattr(scipy.special, name)
+    steps, *slopes = _FUNCTIONS[name]
+    operands = lift_all(*arguments)
+    values = [operand.value for operand in operands]
+    result = function(*values)
+    carried = []
+    for position, (operand, slope) in enumerate(zip(operands, slopes, strict=True)):
+        if operand.error is not None:
+            ends = [slope(*end, function(*end)) for end in _nudged(values, position, operand.error)]
+            steepest = reduce(np.maximum, map(np.abs, [slope(*values, result), *ends]))
+            carried.append(np.where(operand.error > 0, steepest * operand.error, 0.0))
+    return _with_slopes(step(result, operands, carried, steps, underflows=True), operands, slopes)
+
+
+RULES.update({name: partial(_library_function, name) for name in _FUNCTIONS})
+
+
+@rule("add")
+def _add(left: Any, right: Any) -> Tracked:
+    a, b = operands = lift_all(left, right)
+    result = step(a.value + b.value, operands, [x.error for x in operands if x.error is not None], 1, underflows=False)
+    return result.derived_from((x, partial(unbroadcast, shape=x.shape)) for x in operands if x.node)
+
+
+@rule("negative")
+def _negative(x: Tracked) -> Tracked:
+    return Tracked(-x.value, x.error, x.precision, x.tame).derived_from([(x, _negative)])
+
+
+@rule("subtract")
+def _subtract(left: Any, right: Any) -> Tracked:
+    a, b = lift_all(left, right)
+    return _add(a, _negative(b))
+
+
+def _is_power_of_two(operand: Any) -> bool:
+    return isinstance(operand, int | float) and abs(math.frexp(operand)[0]) == 0.5
+
+
+@rule("multiply")
+def _multiply(left: Any, right: Any) -> Tracked:
+    a, b = operands = lift_all(left, right)
+    carried = []
+    if a.error is not None:
+        carried.append(a.error * (np.abs(b.value) if b.error is None else np.abs(b.value) + b.error))
+    if b.error is not None:
+        carried.append(b.error * np.abs(a.value))
+    steps = 0 if _is_power_of_two(left) or _is_power_of_two(right) else 1
+    result = step(a.value * b.value, operands, carried, steps, underflows=True)
+    if not (a.node or b.node):
+        return result
+    # A plain number stays one, so that a power of two stays exact on the way back.
+    factors = [x.detached() if isinstance(x, Tracked) else x for x in (right, left)]
+    return _with_slopes(result, operands, [lambda *_: factors[0], lambda *_: factors[1]])
+
+
+@rule("divide")
+def _divide(left: Any, right: Any) -> Tracked:
+    if _is_power_of_two(right):
+        return _multiply(left, 1 / right)
+    a, b = operands = lift_all(left, right)
+    quotient = a.value / b.value
+    least = np.abs(b.value) if b.error is None else np.maximum(np.abs(b.value) - b.error, 0)
+    carried = [] if a.error is None else [a.error / least]
+    if b.error is not None:
+        carried.append(np.abs(quotient) * (b.error / least))
+    result = step(quotient, operands, carried, _DIVISION_STEPS, underflows=True)
+    return _with_slopes(result, operands, [lambda a, b, y: 1 / b, lambda a, b, y: -(y * (1 / b))])
+
+
+@rule("sqrt")
+def _sqrt(x: Tracked) -> Tracked:
+    root = np.sqrt(x.value)
+    carried = []
+    if x.error is not None:
+        carried.append(np.fmin(x.error / (root + np.sqrt(np.maximum(x.value - x.error, 0))), np.sqrt(x.error)))
+    return _with_slopes(step(root, [x], carried, _SQUARE_ROOT_STEPS, underflows=False), [x], [lambda x, y: 0.5 / y])
+
+
+@rule("power", "float_power")
+def _power(base: Any, exponent: Any) -> Any:
+    if isinstance(exponent, int | float):
+        if exponent in (1, 2, 3, 4):
+            return reduce(_multiply, [base] * int(exponent))
+        if exponent == 0:
+            return np.ones_like(base)
+    return _library_function("power", base, exponent)
+
+
+@rule("logaddexp")
+def _logaddexp(left: Any, right: Any) -> Tracked:
+    a, b = operands = lift_all(left, right)
+    total = np.logaddexp(a.value, b.value)
+    # Kernels add log1p(exp(-gap)) to the larger operand, which can cancel. The gap is rounded before its exp.
+    gap = np.abs(a.value - b.value)
+    carried = [np.log1p(np.exp(-gap)) * (a.precision.rounding(8) + a.precision.step * gap)]
+    carried += [x.error * np.fmin(np.exp(x.value + x.error - total), 1) for x in operands if x.error is not None]
+    slopes: list[Slope] = [lambda a, b, y: np.exp(a - y), lambda a, b, y: np.exp(b - y)]
+    return _with_slopes(step(total, operands, carried, 1, underflows=True), operands, slopes)
+
+
+def _jumping_function(name: str, steps: float, slopes: Sequence[Slope], *arguments: Any) -> Tracked:
+    """A function with jumps: its error is how far it moves while an operand stays within its own."""
+    function = getattr(np, name)
+    operands = lift_all(*arguments)
+    values = [operand.value for operand in operands]
+    result = function(*values)
+    carried = []
+    for position, operand in enumerate(operands):
+        if operand.error is not None:
+            lower, upper = (np.abs(function(*end) - result) for end in _nudged(values, position, operand.error))
+            carried.append(np.maximum(lower, upper))
+    stepped = step(result, operands, carried, steps, underflows=False)
+    return _with_slopes(stepped, operands, slopes) if slopes else stepped
+
+
+def _remainder_slopes(whole_part: np.ufunc) -> list[Slope]:
+    return [lambda a, b, y: 1, lambda a, b, y: -whole_part(a / b)]
+
+
+RULES.update({name: partial(_jumping_function, name, 0, ()) for name in ("floor", "ceil", "trunc", "rint", "sign")})
+RULES.update(
+    round=lambda x: np.rint(x),
+    fmod=partial(_jumping_function, "fmod", 0, _remainder_slopes(np.trunc)),
+    remainder=partial(_jumping_function, "remainder", 1, _remainder_slopes(np.floor)),
+    floor_divide=lambda a, b: np.floor(a / b),
+    positive=lambda x: x.copy(),
+    square=lambda x: x * x,
+    reciprocal=lambda x: 1 / x,
+    log_expit=lambda x: -np.logaddexp(-x, 0),
+)

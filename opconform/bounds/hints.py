@@ -1,0 +1,39 @@
+"""What a reference can say about its own formula. On ordinary arrays, none of these changes a value."""
+
+from typing import Any
+
+import numpy as np
+
+from opconform.bounds.selection import choose
+from opconform.bounds.tracked import Tracked
+from opconform.core.dtypes import Array
+
+
+def plain(x: Any) -> Array:
+    """The bare values, to make indices, shapes or masks of. Nothing computed from them is tracked."""
+    return x.value if isinstance(x, Tracked) else np.asarray(x)
+
+
+def constant(x: Any) -> Any:
+    """x, with no gradient flowing through it: for a shift that cancels, like the maximum in softmax."""
+    return x.detached() if isinstance(x, Tracked) else x
+
+
+def joined(condition: Any, if_true: Any, if_false: Any) -> Any:
+    """np.where for branches that meet with equal slopes, so that the gradient is judged where they meet too."""
+    if any(isinstance(x, Tracked) for x in (condition, if_true, if_false)):
+        return choose(condition, if_true, if_false, kink=False)
+    return np.where(condition, if_true, if_false)
+
+
+def uncertain(x: Any, *, steps: Any = 0.0, of: Any = None, by: Any = 0.0) -> Any:
+    """x, which a correct kernel may have wrong by `steps` more roundings of a number of size `of`, and by `by`.
+
+    For error that the formula does not show, such as that of a coordinate computed from attributes. `of` is x itself
+    by default, and an infinite `by` leaves what depends on those elements unjudged.
+    """
+    if not isinstance(x, Tracked):
+        return x
+    extra = np.nan_to_num(np.abs(plain(x if of is None else of)), posinf=0.0) * steps * x.precision.step + by
+    tame = x.tame and bool(np.all(extra <= x.precision.huge))
+    return Tracked(x.value, x.bound + extra, x.precision, tame, x.node)

@@ -1,0 +1,69 @@
+"""How much a correct kernel may round, and over what range it can be expected to work."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cache
+
+from opconform.core.dtypes import FORMATS
+
+_TF32_BITS = 11
+# A 16-bit kernel computes a function in float32 or with a 16-bit routine; neither needs more than this many steps.
+_MOST_STEPS_IN_16_BITS = 1.5
+
+
+@dataclass(frozen=True)
+class Precision:
+    """A model of a correct kernel's arithmetic.
+
+    Attributes:
+        bits: Constants with more significant bits than this get rounded.
+        step: The relative error granted to one basic step: two roundings, which is machine epsilon.
+        accumulator: That of one addition within a sum.
+        product: That of each term of a matrix product.
+        tiny: Results below this may be flushed to zero.
+        huge: Nothing computed from a value above this is judged.
+    """
+
+    bits: int
+    step: float
+    accumulator: float
+    product: float
+    tiny: float
+    huge: float
+
+    @staticmethod
+    def of(dtypes: Iterable[str], reduced: str | None = None) -> "Precision":
+        """The precision of the coarsest float among the dtypes."""
+        floats = [name for name in dtypes if name in FORMATS]
+        return _precision(min(floats, key=lambda name: FORMATS[name].bits_of_precision, default="float32"), reduced)
+
+    def rounding(self, steps: float) -> float:
+        """The relative error of a function that libraries compute to within so many units in the last place."""
+        return self.step * (min(steps, _MOST_STEPS_IN_16_BITS) if self.bits <= _TF32_BITS else steps)
+
+    def for_gradients(self) -> "Precision":
+        """Backward formulas differ in the powers that they form, so only the square root of the range is safe."""
+        return replace(self, tiny=math.sqrt(self.tiny), huge=math.sqrt(self.huge))
+
+    def without_rounding(self) -> "Precision":
+        """What is left of a bound then comes from kinks and ties alone."""
+        return replace(self, bits=FORMATS["float64"].bits_of_precision, step=0.0, accumulator=0.0, product=0.0)
+
+
+@cache
+def _precision(dtype: str, reduced: str | None) -> Precision:
+    stored = FORMATS[dtype]
+    accumulated = FORMATS["float64" if dtype == "float64" else "float32"]
+    # In float64 the reference rounds as much as the kernel does.
+    parties = 2 if dtype == "float64" else 1
+    step = 2 * stored.roundoff * parties
+    product = 2 * 2.0 ** (1 - _TF32_BITS) if reduced == "tf32" and dtype == "float32" else step
+    return Precision(
+        stored.bits_of_precision,
+        step,
+        accumulated.roundoff * parties,
+        product,
+        accumulated.smallest_normal,
+        accumulated.largest,
+    )

@@ -1,0 +1,132 @@
+"""Rules for sums, products and extremes along axes. Their bounds hold for any order of the terms."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+
+from opconform.bounds.selection import gate, shortfall
+from opconform.bounds.tracked import RULES, Tracked, Untraceable, lift, peak, rule
+from opconform.core.dtypes import Array, Shape
+
+
+def summation(terms: Tracked, add_up: Callable[[Array], Array], counts: Any) -> Tracked:
+    """Sums of `counts` terms each, where `add_up` says which terms go together."""
+    precision = terms.precision
+    value = add_up(terms.value)
+    sizes = np.abs(terms.value)
+    mass = add_up(sizes if terms.tame else np.where(np.isfinite(sizes), sizes, 0.0))
+    additions = np.maximum(counts - 1, 0)
+    error = mass * (additions * precision.accumulator) + np.abs(value) * (np.minimum(additions, 1) * precision.step)
+    if terms.error is not None:
+        error = error + add_up(terms.error)
+    if terms.tame and peak(mass + error) <= precision.huge:
+        return Tracked(value, error, precision, True)
+    unreliable = (add_up(terms.unreliable().astype(np.float64)) > 0) | (mass > precision.huge)
+    handed_nan = add_up((np.isnan(terms.value) & (terms.bound == 0)).astype(np.float64)) > 0
+    error = np.where(unreliable & ~handed_nan, np.inf, np.where(np.isfinite(value), error, 0.0))
+    return Tracked(value, error, precision, False)
+
+
+def _axes(x: Tracked, axis: Any) -> tuple[int, ...]:
+    return tuple(range(x.ndim)) if axis is None else normalize_axis_tuple(axis, x.ndim)
+
+
+def _length(x: Tracked, axes: tuple[int, ...]) -> int:
+    return math.prod(x.shape[axis] for axis in axes)
+
+
+def _shaped(kept: Tracked, axes: tuple[int, ...], keepdims: bool) -> Tracked:
+    return kept if keepdims else kept.reshape(tuple(n for axis, n in enumerate(kept.shape) if axis not in axes))
+
+
+def _spread(cotangent: Tracked, shape: Shape) -> Tracked:
+    error = None if cotangent.error is None else np.broadcast_to(cotangent.error, shape)
+    return Tracked(np.broadcast_to(cotangent.value, shape), error, cotangent.precision, cotangent.tame)
+
+
+@rule("sum")
+def _sum(x: Tracked, axis: Any = None, *, keepdims: bool = False) -> Tracked:
+    x, axes = lift(x, x.precision), _axes(x, axis)
+    total = summation(x, partial(np.add.reduce, axis=axes, keepdims=True), _length(x, axes))
+    return _shaped(total.derived_from([(x, partial(_spread, shape=x.shape))]), axes, keepdims)
+
+
+@rule("mean")
+def _mean(x: Tracked, axis: Any = None, *, keepdims: bool = False) -> Any:
+    return _sum(x, axis, keepdims=keepdims) / _length(x, _axes(x, axis))
+
+
+@rule("var")
+def _variance(x: Tracked, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
+    centred = x - _mean(x, axis, keepdims=True)
+    return _sum(centred * centred, axis, keepdims=keepdims) / (_length(x, _axes(x, axis)) - ddof)
+
+
+@rule("std")
+def _deviation(x: Tracked, axis: Any = None, **options: Any) -> Any:
+    return np.sqrt(_variance(x, axis, **options))
+
+
+@rule("norm")
+def _euclidean_norm(x: Tracked, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
+    if ord is not None:
+        raise Untraceable(f"linalg.norm(ord={ord})")
+    return np.sqrt(_sum(x * x, axis, keepdims=keepdims))
+
+
+def _along(x: Tracked, axis: int | None) -> tuple[Any, int]:
+    return (x.reshape(-1), 0) if axis is None else (x, normalize_axis_index(axis, x.ndim))
+
+
+@rule("cumsum")
+def _cumsum(x: Tracked, axis: int | None = None) -> Tracked:
+    x, along = _along(lift(x, x.precision), axis)
+    counts = np.arange(1, x.shape[along] + 1).reshape((-1,) + (1,) * (x.ndim - along - 1))
+
+    def pullback(cotangent: Any) -> Any:
+        return np.flip(np.cumsum(np.flip(cotangent, along), along), along)
+
+    return summation(x, partial(np.cumsum, axis=along), counts).derived_from([(x, pullback)])
+
+
+@rule("cumprod")
+def _cumprod(x: Tracked, axis: int | None = None) -> Any:
+    factors, along = _along(x, axis)
+    products = np.moveaxis(factors, along, 0)
+    reach = 1
+    while reach < len(products):
+        products = np.concatenate([products[:reach], products[reach:] * products[:-reach]])
+        reach *= 2
+    return np.moveaxis(products, 0, along)
+
+
+@rule("prod")
+def _prod(x: Tracked, axis: Any = None, *, keepdims: bool = False) -> Tracked:
+    axes = _axes(x, axis)
+    kept = tuple(1 if place in axes else n for place, n in enumerate(x.shape))
+    factors: Any = x.transpose(axes + tuple(place for place in range(x.ndim) if place not in axes))
+    factors = factors.reshape((_length(x, axes), *kept))
+    while len(factors) > 1:
+        half = len(factors) // 2
+        factors = np.concatenate([factors[:half] * factors[half : 2 * half], factors[2 * half :]])
+    return _shaped(factors[0] if len(factors) else lift(np.ones(kept), x.precision), axes, keepdims)
+
+
+def _extreme(function: np.ufunc, x: Tracked, axis: Any = None, *, keepdims: bool = False, **initial: Any) -> Tracked:
+    x, axes = lift(x, x.precision), _axes(x, axis)
+    value = function.reduce(x.value, axes, keepdims=True, **initial)
+    error = None if x.error is None else np.fmax.reduce(shortfall(x, value), axes, keepdims=True, initial=0.0)
+    result = Tracked(value, error, x.precision, x.tame and bool(np.isfinite(value).all()))
+    if x.node:
+        contending = shortfall(x, value) + result.bound >= 0
+        tied = contending & (contending.sum(axes, keepdims=True) + (value == initial.get("initial")) > 1)
+        result.derived_from([(x, partial(gate, taken=contending, doubt=tied, shape=x.shape))])
+    return _shaped(result, axes, keepdims)
+
+
+RULES.update(dict.fromkeys(("max", "amax"), partial(_extreme, np.maximum)))
+RULES.update(dict.fromkeys(("min", "amin"), partial(_extreme, np.minimum)))

@@ -1,0 +1,62 @@
+"""The error of one elementwise step: what its operands bring, its own rounding, and the ends of the range."""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from opconform.bounds.tracked import OVERFLOWED, Tracked, peak
+from opconform.core.dtypes import Array, Shape
+
+
+def step(value: Any, operands: Sequence[Tracked], carried: Sequence[Any], steps: float, *, underflows: bool) -> Tracked:
+    """A result whose error is the `carried` terms plus `steps` roundings."""
+    precision = operands[0].precision
+    size = np.abs(value)
+    own = size * precision.rounding(steps)
+    if underflows and not np.minimum.reduce(size, axis=None, initial=np.inf) >= precision.tiny:
+        ordinary = _everywhere(operands, lambda x: np.isfinite(x.value) & (x.value != 0))
+        own = own + precision.tiny * (ordinary & (size < precision.tiny))
+    error = sum(carried, own)
+    if all(operand.tame for operand in operands) and peak(size + error) <= precision.huge:
+        return Tracked(value, error, precision, True)
+    return Tracked(value, _error_at_the_edges(value, operands, [own, *carried]), precision, False)
+
+
+def _error_at_the_edges(value: Array, operands: Sequence[Tracked], terms: Sequence[Array]) -> Array:
+    finite_operands = _everywhere(operands, lambda x: np.isfinite(x.value))
+    # Beside an infinite operand, a NaN term is 0 × inf and carries nothing. Otherwise it left the function's domain.
+    error = sum(np.where(np.isnan(term), np.where(finite_operands, np.inf, 0.0), term) for term in terms)
+    overflowed = np.isinf(value) & finite_operands & _everywhere(operands, lambda x: x.value != 0)
+    error = np.where(np.isfinite(value), error, np.where(overflowed, OVERFLOWED, 0.0))
+
+    inexact = ~_everywhere(operands, lambda x: x.bound == 0)
+    signs_known = _everywhere(operands, lambda x: (x.bound == 0) | (x.bound < np.abs(x.value)))
+    doubtful = (np.isnan(value) & finite_operands & inexact) | (~np.isfinite(value) & ~signs_known)
+    doubtful |= ~_everywhere(operands, lambda x: ~x.unreliable())
+    handed_nan = np.isnan(value) & ~_everywhere(operands, lambda x: ~np.isnan(x.value) | (x.bound > 0))
+    return np.where(doubtful & ~handed_nan, np.inf, error)
+
+
+def _everywhere(operands: Sequence[Tracked], holds: Callable[[Tracked], Any]) -> Array:
+    return np.asarray(reduce(np.logical_and, map(holds, operands)))
+
+
+def scale(cotangent: Tracked, slope: Any) -> Tracked:
+    """cotangent × slope, where a cotangent of exactly 0 gives 0: a branch not taken may hold NaN or infinity."""
+    product: Tracked = cotangent * slope
+    if product.tame:
+        return product
+    idle = (cotangent.value == 0) & (cotangent.bound == 0)
+    return Tracked(np.where(idle, 0.0, product.value), np.where(idle, 0.0, product.bound), product.precision, False)
+
+
+def unbroadcast(cotangent: Tracked, shape: Shape) -> Tracked:
+    """Sum a cotangent over the axes along which its operand was broadcast."""
+    if cotangent.shape == shape:
+        return cotangent
+    padded = (1,) * (cotangent.ndim - len(shape)) + shape
+    axes = tuple(axis for axis, length in enumerate(padded) if length != cotangent.shape[axis])
+    summed: Tracked = cotangent.sum(axis=axes)
+    return summed.reshape(shape)

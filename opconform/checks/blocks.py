@@ -1,0 +1,53 @@
+"""Cuts a large case into independent blocks, so that the reference's many passes stay in the cache."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from opconform.checks.trial import Trial
+from opconform.core.dtypes import Array
+
+_BLOCK_ELEMENTS = 2**15
+
+
+def _plan(trial: Trial) -> dict[int, tuple[int, int]]:
+    """For each axis to cut, its length and the length of a piece."""
+    coupled_axes = trial.operator.family.coupled_axes
+    shapes = list(trial.setting.shapes.values())
+    size = max((x.size for x in trial.inputs if x is not None), default=0)
+    if size <= 2 * _BLOCK_ELEMENTS or coupled_axes is None or len({len(shape) for shape in shapes}) != 1:
+        return {}
+    coupled = set(coupled_axes(trial.case.attrs, len(shapes[0])))
+    cuts = {}
+    for axis, (length, *others) in enumerate(zip(*shapes, strict=True)):
+        if size > 2 * _BLOCK_ELEMENTS and axis not in coupled and length > 1 and all(n == length for n in others):
+            piece = max(length * _BLOCK_ELEMENTS // size, 1)
+            cuts[axis] = (length, piece)
+            size = size // length * piece
+    return cuts
+
+
+def in_blocks(trial: Trial, compute: Callable[[Any], Sequence[Array | None]]) -> list[Any]:
+    """`compute(index)` for the index of each block, put together. It returns None for an array of zeros."""
+    cuts = _plan(trial)
+    if not cuts:
+        return list(compute(...))
+    rank = len(next(iter(trial.setting.shapes.values())))
+    pieces = [[slice(None)]] * rank
+    for axis, (length, piece) in cuts.items():
+        pieces[axis] = [slice(start, start + piece) for start in range(0, length, piece)]
+    whole: list[Any] = []
+    for index in itertools.product(*pieces):
+        parts = compute(index)
+        if any(part is not None and part.ndim != rank for part in parts):
+            return list(compute(...))
+        whole = whole or [None] * len(parts)
+        for place, part in enumerate(parts):
+            if part is not None:
+                if whole[place] is None:
+                    shape = [cuts[axis][0] if axis in cuts else n for axis, n in enumerate(part.shape)]
+                    whole[place] = np.zeros(shape, part.dtype)
+                whole[place][index] = part
+    return whole

@@ -1,0 +1,182 @@
+"""Gradients from central differences alone: for a reference that cannot be traced, or a case with `grad_step`."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from opconform.checks.cotangents import cotangents_of, signed_weights
+from opconform.checks.expectation import Expectation
+from opconform.checks.judge import judge, lax_tolerance, spell
+from opconform.checks.tracing import plain_outputs
+from opconform.checks.trial import Trial
+from opconform.checks.verdict import Verdict
+from opconform.core.dtypes import FORMATS, Array, widen
+from opconform.core.result import Evidence, Mismatch
+from opconform.ops.evaluate import quietly
+from opconform.spec.draw import generator
+
+_RELATIVE_STEP = 2.0**-16
+_DOUBLE_STEP = 2 * FORMATS["float64"].roundoff
+# Each element costs four runs of the reference. Past this many elements read in all, groups take their place.
+_BUDGET = 2**24
+_GROUPS = 16
+# How many standard deviations a sum of errors with random signs may reach: a chance of about 1e-10.
+_DEVIATIONS = 7
+
+
+@dataclass(frozen=True)
+class _Slope:
+    """The derivative of Σ cotangent·output along a direction.
+
+    `doubt` bounds the difference's own error, and reaches both sides of a kink. The others measure the terms summed.
+    """
+
+    value: float
+    doubt: float
+    mass: float
+    spread: float
+
+
+class _Differences:
+    """Differences of the reference by one input."""
+
+    def __init__(self, trial: Trial, place: int, reduced: str | None) -> None:
+        self.trial, self.place = trial, place
+        self.arguments = trial.arguments()
+        self.weights = [None if it is None else widen(it) for it in cotangents_of(trial, reduced)]
+        self.centre = plain_outputs(trial, self.arguments)
+        self.x = self.arguments[place].reshape(-1)
+        size = np.nan_to_num(np.abs(self.x), posinf=0.0)
+        typical = float(np.median(size[size > 0])) if size.any() else 1.0
+        derived = _RELATIVE_STEP * np.where(size > 0, np.maximum(size, np.minimum(typical, size * 1024)), typical)
+        self.steps = derived if trial.case.grad_step is None else np.full(size.shape, trial.case.grad_step)
+        precision = trial.precision(reduced)
+        longest = max((length for x in self.arguments if x is not None for length in x.shape), default=1)
+        self.rounding = 4 * precision.rounding(4) + math.sqrt(longest) * precision.accumulator
+
+    def along(self, span: slice, shifts: Array) -> _Slope:
+        """The change that moving these elements by `shifts` makes, to first order."""
+        value = doubt = mass = spread = 0.0
+        moved = [self._outputs(span, shifts * scale) for scale in (1, -1, 0.5, -0.5)]
+        for weight, centre, up, down, half_up, half_down in zip(self.weights, self.centre, *moved, strict=True):
+            touched = ((up != centre) | (down != centre)) & ~(np.isnan(centre) & np.isnan(up))
+            if weight is None or not touched.any():
+                continue
+            weight, centre, up, down, half_up, half_down = (
+                a[touched] for a in (weight, centre, up, down, half_up, half_down)
+            )
+            coarse, fine = (up - down) / 2, half_up - half_down
+            # Curvature cancels here, and a kink does not.
+            kink = 4 * (half_up + half_down - 2 * centre) - (up + down - 2 * centre)
+            errors = 2 * np.abs(coarse - fine) + np.abs(kink) + 16 * _DOUBLE_STEP * np.abs(centre)
+            value += float(np.sum(weight * fine))
+            doubt += float(np.sum(np.abs(weight) * errors))
+            mass += float(np.sum(np.abs(weight * fine)))
+            spread = math.hypot(spread, float(np.linalg.norm(weight * fine)))
+        return _Slope(value, doubt, mass, spread)
+
+    def _outputs(self, span: slice, shifts: Array) -> list[Array]:
+        x = self.x.copy()
+        x[span] += shifts
+        arguments = list(self.arguments)
+        arguments[self.place] = x.reshape(arguments[self.place].shape)
+        return plain_outputs(self.trial, arguments)
+
+    def of_elements(self, places: Sequence[int]) -> Expectation:
+        """The flat gradient at some places."""
+        steps = self.steps[list(places)]
+        slopes = [self.along(slice(at, at + 1), self.steps[at : at + 1]) for at in places]
+        values, doubts, masses = (
+            np.array([getattr(it, name) for it in slopes]) / steps for name in ("value", "doubt", "mass")
+        )
+        usable = np.isfinite(values + doubts + self.x[list(places)])
+        # A kernel's formula may cancel where the derivative is small, so its neighbours' size counts too.
+        typical = float(np.mean(masses[usable])) if usable.any() else 0.0
+        name, case = self.trial.names[self.place], self.trial.case
+        dtype = self.trial.setting.dtypes[name]
+        doubts = np.where(usable, doubts + FORMATS[dtype].smallest_subnormal, np.inf)
+        if "gradient" in case.tolerance:
+            return Expectation(name, dtype, values, None).with_tolerance(case.tolerance["gradient"], doubts)
+        return Expectation(name, dtype, values, doubts + self.rounding * (np.where(usable, masses, 0.0) + typical))
+
+
+def _all_elements(trial: Trial, place: int, reduced: str | None) -> Expectation:
+    flat = _Differences(trial, place, reduced).of_elements(range(trial.inputs[place].size))
+    shape = trial.inputs[place].shape
+    assert flat.allowance is not None
+    return replace(flat, values=flat.values.reshape(shape), allowance=flat.allowance.reshape(shape))
+
+
+def judge_by_differences(
+    trial: Trial, arrays: Sequence[Array], wrt: Sequence[int], reduced: str | None, noun: str
+) -> Verdict:
+    step = "" if trial.case.grad_step is None else f" with step {trial.case.grad_step:g}"
+    if 4 * sum(array.size for array in arrays) * max(trial.case.elements, 1024) <= _BUDGET:
+        expectations = [trial.once(_all_elements, place, reduced) for place in wrt]
+        verdict = judge(arrays, expectations, noun)
+        verdict.warnings = lax_tolerance(expectations, noun) if "gradient" in trial.case.tolerance else ()
+        return replace(verdict, method=f"central differences{step}, element by element")
+    with quietly():
+        verdicts = [
+            _in_groups(trial.once(_Differences, at, reduced), array, noun)
+            for at, array in zip(wrt, arrays, strict=True)
+        ]
+    worst = max(verdicts, key=lambda it: (it.status == "fail", it.status == "pass", it.worst_ratio or 0.0))
+    judged, unjudged = sum(it.judged for it in verdicts), sum(it.unjudged for it in verdicts)
+    return replace(
+        worst, judged=judged, unjudged=unjudged, method=f"central differences{step}, along random directions"
+    )
+
+
+def _in_groups(differences: _Differences, array: Array, noun: str) -> Verdict:
+    """Test groups of elements along random directions, and halve the worst group down to one element."""
+    trial, got = differences.trial, widen(array).reshape(-1)
+    shifts = differences.steps * np.sign(signed_weights(generator(trial.case, trial.seed, "directions"), got.shape))
+    shifts[~np.isfinite(differences.x)] = 0
+    tolerance = trial.case.tolerance.get("gradient")
+
+    def excess(span: slice) -> float:
+        """Error over allowance, or NaN if differences say nothing here."""
+        slope = differences.along(span, shifts[span])
+        rounding = differences.rounding * slope.spread
+        if tolerance:
+            relative = tolerance.rtol + 2 * tolerance.ulp * FORMATS[trial.case.dtype].roundoff
+            rounding = relative * slope.spread + tolerance.atol * float(np.linalg.norm(shifts[span]))
+        error = abs(float(np.sum(got[span] * shifts[span], where=shifts[span] != 0)) - slope.value)
+        allowance = slope.doubt + _DEVIATIONS * rounding + FORMATS["float64"].smallest_normal
+        return math.nan if not math.isfinite(allowance) else math.inf if math.isnan(error) else error / allowance
+
+    def split(span: slice, count: int) -> list[slice]:
+        cuts = np.unique(np.linspace(span.start, span.stop, count + 1).astype(int)).tolist()
+        return [slice(*pair) for pair in zip(cuts, cuts[1:], strict=False)]  # noqa: RUF007
+
+    groups = [(excess(span), span) for span in split(slice(0, got.size), _GROUPS)]
+    told = [(ratio, span) for ratio, span in groups if not math.isnan(ratio)]
+    judged = sum(span.stop - span.start for _, span in told)
+    if not told:
+        return Verdict(
+            "skip" if got.size else "pass", "differences are not finite" if got.size else "", unjudged=got.size
+        )
+    ratio, span = max(told, key=lambda pair: pair[0])
+    verdict = Verdict("pass", worst_ratio=ratio, judged=judged, unjudged=got.size - judged)
+    if ratio <= 1:
+        return verdict
+    while span.stop - span.start > 1:
+        span = max(split(span, 2), key=lambda half: np.nan_to_num(excess(half)))
+    one = differences.of_elements([span.start])
+    assert one.allowance is not None
+    index = tuple(map(int, np.unravel_index(span.start, array.shape)))
+    value, expected, allowance = float(got[span.start]), float(one.values[0]), float(one.allowance[0])
+    worst = Mismatch(
+        index,
+        value,
+        expected,
+        allowance,
+        float(np.nan_to_num(abs(value - expected) / allowance, nan=math.inf, posinf=math.inf)),
+    )
+    failing = sum(ratio > 1 for ratio, _ in told)
+    message = f'{noun} "{one.name}": {failing} of {len(told)} groups of elements outside the allowance, {spell(worst)}'
+    evidence = Evidence(kind="values", tensor=one.name, shape=array.shape, wrong=failing, worst=(worst,))
+    return replace(verdict, status="fail", message=message, evidence=evidence)

@@ -1,0 +1,59 @@
+"""Which checks a case gets, and running them on each backend."""
+
+from collections.abc import Sequence
+
+from opconform.checks.distribution import check_distribution
+from opconform.checks.gradient import check_gradient
+from opconform.checks.output import check_output
+from opconform.checks.rejection import check_rejection
+from opconform.checks.trial import Trial
+from opconform.checks.verdict import Verdict
+from opconform.core.case import Case, Check
+from opconform.core.exchange import Callee
+from opconform.core.result import FAILING, Result
+from opconform.core.serialise import case_to_json
+from opconform.ops.registry import get_operator
+
+
+def planned_checks(case: Case) -> list[tuple[Check, str]]:
+    """The check and the variant of each result that a backend gets for this case."""
+    if case.raises:
+        return [("rejection", "")]
+    if get_operator(case.op).random(case.attrs):
+        return [("distribution", "")]
+    return [("output", ""), *(("gradient", _variant(names)) for names in case.grad)]
+
+
+def run_case(case: Case, seed: int, callees: Sequence[Callee]) -> list[Result]:
+    """Every check on every backend, with the reference computed once. Raises SpecError if it refuses the case."""
+    planned = planned_checks(case)
+    if case.skip is not None:
+        return [_result(case, callee, *key, Verdict("skip", case.skip)) for callee in callees for key in planned]
+    trial = Trial(case, seed)
+    return [_result(case, callee, *key, _verdict(trial, callee, *key)) for callee in callees for key in planned]
+
+
+def _variant(names: Sequence[str]) -> str:
+    return f"wrt={','.join(names)}"
+
+
+def _verdict(trial: Trial, callee: Callee, check: Check, variant: str) -> Verdict:
+    if check == "gradient":
+        return check_gradient(trial, callee, next(names for names in trial.case.grad if _variant(names) == variant))
+    return {"output": check_output, "distribution": check_distribution, "rejection": check_rejection}[check](
+        trial, callee
+    )
+
+
+def _result(case: Case, callee: Callee, check: Check, variant: str, verdict: Verdict) -> Result:
+    return Result(
+        id=case.id,
+        op=case.op,
+        dtype=case.dtype,
+        backend=callee.label,
+        check=check,
+        variant=variant,
+        origin=case.origin,
+        case=case_to_json(case) if verdict.status in FAILING else None,
+        **vars(verdict),
+    )

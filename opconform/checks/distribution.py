@@ -1,0 +1,132 @@
+"""The distribution check: a random operator's support, frequencies, independence and seed."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from opconform.checks.statistics import ALPHA, FALSE_ALARM_RATE, dependence, frequencies
+from opconform.checks.trial import Trial
+from opconform.checks.verdict import Verdict, unless_well_formed
+from opconform.core.dtypes import Array, widen
+from opconform.core.exchange import Callee
+from opconform.core.result import Evidence, FaultKind, Mismatch
+from opconform.ops.evaluate import apply, quietly
+from opconform.ops.laws import Law
+from opconform.spec.draw import generator
+
+# Enough to see a 2% error in a parameter.
+DEFAULT_SAMPLES = 2**20
+_OTHER_SEEDS = 8
+_MOST_ELEMENTS_FOR_ALL_SEEDS = 2**16
+# Every seed below this is a float32, which is what ONNX makes of it.
+_SEED_LIMIT = 2**24
+
+
+class _Decided(Exception):
+    def __init__(self, verdict: Verdict) -> None:
+        self.verdict = verdict
+
+
+def law_of(trial: Trial, samples: int | None) -> Law:
+    """The law of the case or, given `samples`, of that many draws with the same parameters."""
+    attrs = trial.case.attrs if samples is None else {**trial.case.attrs, "shape": [samples]}
+    law = apply(trial.operator.reference, trial.arguments(), replace(trial.setting, attrs=attrs))
+    if not isinstance(law, Law):
+        raise TypeError("a random operator's reference must return a Law")
+    return law
+
+
+def check_distribution(trial: Trial, callee: Callee) -> Verdict:
+    examination = _Examination(trial, callee)
+    try:
+        with quietly():
+            examination.run()
+    except _Decided as decided:
+        return decided.verdict
+    return examination.verdict
+
+
+class _Examination:
+    def __init__(self, trial: Trial, callee: Callee) -> None:
+        self.trial, self.callee = trial, callee
+        self.dtype, self.name = trial.output_dtypes[0], trial.case.outputs[0]
+        self.rng = generator(trial.case, trial.seed, "distribution")
+        method = f"support, quantile counts, independence and seeds; false-alarm rate {FALSE_ALARM_RATE:g}"
+        self.verdict = Verdict("pass", method=method, worst_ratio=0.0)
+
+    def run(self) -> None:
+        case = self.trial.case
+        law = self.trial.once(law_of, None)
+        seed = case.attrs.get("seed")
+        first = self._draw(law)
+        self._test_law(law, first)
+        if not seed:
+            # What unseeded draws measure differs from run to run, and equal runs must give equal results.
+            self.verdict = replace(self.verdict, worst_ratio=0.0, histogram=None)
+        elif not all(np.array_equal(a, b) for a, b in zip(first, self._draw(law), strict=True)):
+            self._fail("seed", f"two calls with seed {seed:g} gave different draws")
+        if "seed" in case.attrs:
+            self._test_other_seeds(law, first[0], seed)
+        samples = DEFAULT_SAMPLES if case.samples is None else case.samples
+        if not case.inputs and "shape" in case.attrs and 0 < first[0].size < samples:
+            many = self.trial.once(law_of, samples)
+            reseeded = self._seeded(int(self.rng.integers(1, _SEED_LIMIT))) if "seed" in case.attrs else {}
+            self._test_law(many, self._draw(many, shape=[samples], **reseeded))
+
+    def _seeded(self, seed: int) -> dict[str, Any]:
+        return {"seed": float(seed) if self.trial.operator.attributes["seed"].kind == "float" else seed}
+
+    def _draw(self, law: Law, **attrs: Any) -> list[Array]:
+        request = self.trial.request([law.shape] * len(self.trial.outputs), **attrs)
+        reply = self.callee.invoke(request)
+        self.verdict.notes = tuple(dict.fromkeys([*self.verdict.notes, *reply.notes]))
+        if malformed := unless_well_formed(self.trial.case, reply, request.call.outputs, "output"):
+            raise _Decided(replace(malformed, notes=self.verdict.notes))
+        outputs = [widen(array) for array in reply.arrays]
+        impossible = law.impossible(outputs, self.dtype)
+        if impossible.any():
+            self.verdict.histogram, self.verdict.worst_ratio = law.histogram(outputs), math.inf
+            self._fail_at("distribution", impossible, outputs[0], "cannot be drawn from this law")
+        return outputs
+
+    def _test_law(self, law: Law, outputs: Sequence[Array]) -> None:
+        positions = law.positions(outputs, self.rng)
+        self.verdict.judged += outputs[0].size
+        if positions.size > 1:
+            self.verdict.histogram = law.histogram(outputs)
+            for deviation in (frequencies(law, positions, self.dtype), dependence(positions)):
+                self.verdict.worst_ratio = max(self.verdict.worst_ratio or 0.0, deviation.ratio)
+                if deviation.ratio > 1:
+                    self._fail("distribution", f"{deviation.finding} ({deviation.ratio:.3g} × allowed)")
+
+    def _test_other_seeds(self, law: Law, first: Array, seed: float | None) -> None:
+        """A seed must matter, and to every element."""
+        agreement = np.broadcast_to(law.agreement(self.dtype), first.shape)
+        others = _OTHER_SEEDS if first.size <= _MOST_ELEMENTS_FOR_ALL_SEEDS else 1
+        start = int(seed) if seed and 0 < seed < _SEED_LIMIT - others else 1
+        stuck = np.asarray(agreement**others * first.size < ALPHA)
+        for other in range(start + 1, start + 1 + others):
+            same = self._draw(law, **self._seeded(other))[0] == first
+            if same.all() and np.sum(np.log(agreement)) < math.log(ALPHA / others):
+                self._fail("seed", f"seeds {seed or 0:g} and {other} gave the same draws")
+            stuck &= same
+            if not stuck.any():
+                return
+        self._fail_at("distribution", stuck, first, f"are the same for {others + 1} seeds")
+
+    def _fail_at(self, kind: FaultKind, wrong: Array, values: Array, predicate: str) -> None:
+        index = tuple(map(int, np.unravel_index(np.argmax(wrong), wrong.shape)))
+        count, got = int(np.count_nonzero(wrong)), values[index].item()
+        message = f"{count} of {wrong.size} elements {predicate}, the first at {list(index)}: {got:.7g}"
+        self._fail(
+            kind, message, shape=wrong.shape, wrong=count, worst=(Mismatch(index, got, math.nan, 0.0, math.inf),)
+        )
+
+    def _fail(self, kind: FaultKind, message: str, **details: Any) -> None:
+        evidence = Evidence(kind=kind, tensor=self.name, **details)
+        raise _Decided(
+            replace(self.verdict, status="fail", message=f'output "{self.name}": {message}', evidence=evidence)
+        )

@@ -1,0 +1,71 @@
+"""What one array should hold, and how far each element may be from that."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from opconform.bounds import Precision
+from opconform.core.backend import OutputInfo
+from opconform.core.case import Tolerance
+from opconform.core.dtypes import FLOATS, FORMATS, Array, integer_range, numpy_dtype, round_to, widen
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """`values` are float64 for a float dtype, or already rounded to it where they are exact; otherwise of the dtype.
+
+    `allowance` is None for all zeros, and infinite where an element is not judged.
+    """
+
+    name: str
+    dtype: str
+    values: Array
+    allowance: Array | None
+    signed_zeros: bool = False
+
+    @property
+    def info(self) -> OutputInfo:
+        return OutputInfo(self.name, numpy_dtype(self.dtype), self.values.shape)
+
+    def with_tolerance(self, tolerance: Tolerance, base: Array | None) -> "Expectation":
+        """A user's allowance, on top of `base`, which holds what is not about rounding: kinks, and silence."""
+        size = np.nan_to_num(np.abs(self.values.astype(np.float64)), posinf=0.0)
+        unit = FORMATS[self.dtype].spacing(size) if self.dtype in FLOATS else 0.0
+        allowance = tolerance.atol + tolerance.rtol * size + tolerance.ulp * unit + (0.0 if base is None else base)
+        values = self.values
+        if self.dtype in FLOATS:
+            # A tolerance of 0 asks for the nearest value of the dtype, not for digits that it lacks.
+            stored = widen(round_to(values, self.dtype))
+            allowance = np.fmax(allowance, np.where(np.isfinite(stored), np.abs(stored - widen(values)), 0.0))
+        return replace(self, allowance=np.asarray(allowance), signed_zeros=False)
+
+
+def allowance_from_bound(values: Array, bound: Array, dtype: str, precision: Precision) -> Array:
+    """The last step is granted one rounding, not two, and storing the result may underflow."""
+    size = np.abs(values)
+    allowance = bound - np.fmin(size * (precision.step / 2), np.minimum(bound / 2, precision.huge))
+    if dtype in FLOATS:
+        limits = FORMATS[dtype]
+        # The floor is for exact results, such as a maximum, that the dtype must still round.
+        if not bound.all():
+            stored = widen(round_to(values, dtype))
+            allowance = np.fmax(allowance, np.where(np.isfinite(stored), np.abs(stored - values), 0.0))
+        allowance = allowance + (bound > 0) * (limits.smallest_subnormal / 2)
+    return np.asarray(allowance)
+
+
+def settled(values: Any, allowance: Array | None, dtype: str, silent: Any) -> tuple[Array, Array | None]:
+    """A reference's result as an Expectation holds it. An integer that the dtype cannot hold is not judged."""
+    values = np.asarray(values)
+    if dtype in FLOATS:
+        values = round_to(values, dtype) if allowance is None else values.astype(np.float64, copy=False)
+    elif values.dtype != numpy_dtype(dtype):
+        low, high = integer_range(dtype)
+        fits = np.asarray((values >= low) & (values < high + 1), bool) | (dtype == "bool")
+        if not fits.all():
+            values, silent = np.where(fits, values, 0), ~fits if silent is None else ~fits | silent
+        values = values.astype(numpy_dtype(dtype))
+    if silent is not None and np.any(silent):
+        allowance = np.where(np.broadcast_to(silent, values.shape), np.inf, 0.0 if allowance is None else allowance)
+    return values, allowance

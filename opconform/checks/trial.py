@@ -1,0 +1,121 @@
+"""A case with its data drawn. What the reference says of it is worked out once, for all backends."""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+from opconform.bounds import Precision
+from opconform.core.backend import Call, OutputInfo
+from opconform.core.case import Case
+from opconform.core.dtypes import Array, numpy_dtype
+from opconform.core.errors import Location, Problem, SpecError
+from opconform.core.exchange import Request
+from opconform.ops.evaluate import quietly, reference_arguments
+from opconform.ops.registry import get_operator
+from opconform.spec.draw import draw_inputs, draw_other_inputs
+from opconform.spec.resolve import default_input_dtype, setting_of
+
+Answer = TypeVar("Answer")
+
+# Above this, a second call would double the cost of a slow case, and smaller cases show the same faults.
+_MOST_ELEMENTS_TO_REPEAT = 2**20
+
+
+class Refusal(SpecError):
+    """The reference does not accept the case."""
+
+    def __init__(self, case: Case, error: Exception) -> None:
+        self.error_type = "TypeError" if isinstance(error, TypeError) else "ValueError"
+        known = isinstance(error, TypeError | ValueError)
+        self.cause = str(error) if known else f"{type(error).__name__}: {error}"
+        super().__init__([Problem(case.origin or Location(case.id), f"the reference refuses {case.id}: {self.cause}")])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SpecError, (self.problems,)
+
+
+class Trial:
+    def __init__(self, case: Case, seed: int, inputs: list[Any] | None = None) -> None:
+        self.case = case
+        self.seed = seed
+        self.is_first = inputs is None
+        self.operator = get_operator(case.op)
+        self.setting = setting_of(case)
+        self.names = [spec.name if spec else "" for spec in case.inputs]
+        self.outputs = {name: it for name, it in self.operator.outputs_for(case.attrs).items() if name in case.outputs}
+        self.output_dtypes = [self.operator.output_dtype(output, self.setting) for output in self.outputs.values()]
+        self._answers: dict[Hashable, Any] = {}
+        if inputs is not None:
+            self.inputs = inputs
+
+    @cached_property
+    def inputs(self) -> list[Any]:
+        return draw_inputs(self.case, self.seed)
+
+    @cached_property
+    def second(self) -> "Trial | None":
+        """The same shapes with other data, to show an answer that depends on an earlier call."""
+        if self.case.elements > _MOST_ELEMENTS_TO_REPEAT:
+            return None
+        inputs = draw_other_inputs(self.case, self.seed, self.inputs)
+        return None if inputs is None else Trial(self.case, self.seed, inputs)
+
+    def precision(self, reduced: str | None) -> Precision:
+        return Precision.of([*self.setting.dtypes.values(), *self.output_dtypes], reduced)
+
+    def arguments(self, block: Any = ...) -> list[Any]:
+        """The inputs, or one block of them, as the reference takes them."""
+        return reference_arguments(self.operator, self.names, [None if x is None else x[block] for x in self.inputs])
+
+    def once(self, work: Callable[..., Answer], *arguments: Hashable) -> Answer:
+        """`work(self, *arguments)`, which calls the reference, remembered. Raises Refusal."""
+        key = (work, *arguments)
+        if key not in self._answers:
+            self.validate()
+            try:
+                with quietly():
+                    self._answers[key] = work(self, *arguments)
+            except (Refusal, MemoryError):
+                raise
+            except Exception as error:
+                raise Refusal(self.case, error) from error
+        answer: Answer = self._answers[key]
+        return answer
+
+    def validate(self) -> None:
+        """Raises Refusal for what can be told without any data."""
+        try:
+            self._check_types()
+            if self.operator.validate:
+                self.operator.validate(self.setting)
+        except Exception as error:
+            raise Refusal(self.case, error) from error
+
+    def _check_types(self) -> None:
+        case, operator = self.case, self.operator
+        if case.dtype not in operator.dtypes:
+            raise TypeError(f"{operator.name} is not defined on {case.dtype}")
+        for spec in case.present_inputs:
+            if spec.source.kind == "python":
+                raise TypeError(f'"{spec.name}" is no tensor')
+            allowed = (
+                default_input_dtype(operator, spec.name, case.dtype, case.attrs),
+                *operator.input(spec.name).dtypes,
+            )
+            if spec.dtype not in allowed:
+                raise TypeError(f'"{spec.name}" is {spec.dtype}, but must be {" or ".join(dict.fromkeys(allowed))}')
+
+    def request(
+        self,
+        shapes: Sequence[tuple[int, ...] | None],
+        cotangents: Sequence[Array | None] | None = None,
+        wrt: Sequence[int] = (),
+        **attrs: Any,
+    ) -> Request:
+        """A call for outputs of these shapes. `attrs` replace the case's."""
+        outputs = [
+            OutputInfo(name, numpy_dtype(dtype), None if output.data_dependent_shape else shape)
+            for (name, output), dtype, shape in zip(self.outputs.items(), self.output_dtypes, shapes, strict=True)
+        ]
+        call = Call(self.case.op, self.inputs, {**self.case.attrs, **attrs}, numpy_dtype(self.case.dtype), outputs)
+        return Request(call, [spec.layout if spec else "contiguous" for spec in self.case.inputs], cotangents, wrt)

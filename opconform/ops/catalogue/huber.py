@@ -1,0 +1,44 @@
+"""Huber's loss, as Paddle defines it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from opconform.bounds import joined
+from opconform.core.dtypes import FORMATS
+from opconform.ops.definition import Operator, Output, Setting, Tensor, operator
+from opconform.ops.draft import Draft
+from opconform.ops.families.edges import drawn, edge
+from opconform.ops.families.elementwise import ELEMENTWISE
+
+
+def _one_shape(setting: Setting) -> None:
+    if setting.shapes["x"] != setting.shapes["y"]:
+        raise ValueError(f"x has shape {list(setting.shapes['x'])}, and y {list(setting.shapes['y'])}")
+
+
+def _residual_overflows(x: Tensor, y: Tensor, *, setting: Setting) -> tuple[Tensor, None]:
+    """A kernel may compute the loss from the residual that it stored."""
+    return np.isfinite(y - x) & (np.abs(y - x) > FORMATS[setting.dtype].largest), None
+
+
+def _close_inputs(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """Expanding the square, or rounding the inputs before the subtraction, loses a small residual."""
+    centre = 1 / np.sqrt(FORMATS[dtype].roundoff)
+    yield edge(operator, "close", (131,), inputs=dict.fromkeys("xy", drawn("normal", (float(centre), 0.5))))
+
+
+@operator(
+    outputs=("out", Output("residual", differentiable=False)),
+    family=ELEMENTWISE,
+    sweeps={"close": _close_inputs},
+    vary=[{"delta": 0.7}, {}, {"delta": 0.001}, {"delta": 2.5}, {"delta": 100}],
+    points=lambda attrs: (-attrs["delta"], 0, attrs["delta"]),
+    validate=_one_shape,
+    silent=_residual_overflows,
+)
+def huber_loss(x: Tensor, y: Tensor, *, delta: float = 1.0) -> tuple[Tensor, Tensor]:
+    """Half the squared residual y − x up to delta, and linear beyond it."""
+    residual = y - x
+    size = np.abs(residual)
+    return joined(size <= delta, residual / 2 * residual, delta * (size - delta / 2)), residual

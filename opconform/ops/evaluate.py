@@ -1,0 +1,55 @@
+"""Calls a reference, or one of the functions that go with it, on a case's arrays."""
+
+import inspect
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from opconform.core.dtypes import INTEGERS, Array, name_of, widen
+from opconform.ops.definition import SETTING_PARAMETER, Exact, Operator, Setting
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """NaN, overflow and empty means are all in a day's work for a reference."""
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        yield
+
+
+def reference_arguments(operator: Operator, names: Sequence[str], inputs: Sequence[Array | None]) -> list[Any]:
+    """The inputs as a reference takes them: floats as float64, and integer data as integers that cannot wrap."""
+    arguments = []
+    for name, array in zip(names, inputs, strict=True):
+        computed_with = (
+            array is not None and not isinstance(operator.accuracy, Exact) and operator.input(name).dtype is None
+        )
+        if array is not None and computed_with and name_of(array.dtype) in INTEGERS:
+            array = array.astype(object)
+        arguments.append(None if array is None else widen(array))
+    return arguments
+
+
+def apply(function: Callable[..., Any], arguments: Sequence[Any], setting: Setting) -> Any:
+    """Call a function on the inputs, and on those attributes that it names."""
+    offered = {**setting.attrs, SETTING_PARAMETER: setting}
+    return function(*arguments, **{name: offered[name] for name in _parameters(function) if name in offered})
+
+
+def outputs_of(function: Callable[..., Any], arguments: Sequence[Any], setting: Setting) -> list[Any]:
+    returned = apply(function, arguments, setting)
+    return list(returned) if isinstance(returned, tuple | list) else [returned]
+
+
+def silent_masks(operator: Operator, arguments: Sequence[Any], setting: Setting, count: int) -> list[Any]:
+    """For each of the first `count` outputs, where the standard is silent, or None."""
+    masks = apply(operator.silent, arguments, setting) if operator.silent else None
+    return list(masks[:count]) if isinstance(masks, tuple) else [masks] * count
+
+
+@cache
+def _parameters(function: Callable[..., Any]) -> tuple[str, ...]:
+    return tuple(inspect.signature(function).parameters)
