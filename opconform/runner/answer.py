@@ -13,6 +13,7 @@ from opconform.runner.layouts import LaidOut
 MESSAGE_CHARACTERS = 2000
 LOG_CHARACTERS = 4000
 
+_ARRAYS = (np.ndarray, np.generic)
 _Watched = list[tuple[Literal["input", "cotangent"], int, LaidOut]]
 
 
@@ -61,7 +62,7 @@ def spoils_process(reply: Reply) -> bool:
 
 
 def _notes(call: Call) -> tuple[str, ...]:
-    return tuple(str(note)[:MESSAGE_CHARACTERS] for note in call.notes)
+    return tuple([str(note)[:MESSAGE_CHARACTERS] for note in call.notes])
 
 
 def _raised(error: BaseException, notes: Sequence[str]) -> Reply:
@@ -79,14 +80,14 @@ def _raised(error: BaseException, notes: Sequence[str]) -> Reply:
 
 
 def _flaw(returned: Any) -> str | None:
-    if isinstance(returned, np.ndarray | np.generic):
+    if isinstance(returned, _ARRAYS):
         return "a bare array, not a sequence of arrays. Return [array]."
-    if not isinstance(returned, Sequence) or isinstance(returned, str | bytes):
+    if not isinstance(returned, Sequence) or isinstance(returned, (str, bytes)):
         return f"{_type_of(returned)}, not a sequence of arrays."
     for position, item in enumerate(returned):
-        if not isinstance(item, np.ndarray | np.generic):
+        if not isinstance(item, _ARRAYS):
             return f"{_type_of(item)} at position {position}, not a NumPy array."
-        if item.dtype.hasobject or item.dtype.names or item.dtype.kind in "SUTMm":
+        if item.dtype.kind in "OSUTMm" or item.dtype.names:
             return f"an array of dtype {item.dtype} at position {position}, not one of numbers."
     return None
 

@@ -13,6 +13,7 @@ from opconform.runner.answer import answer, spoils_process
 from opconform.runner.labels import parse_label
 from opconform.runner.loading import load_backend
 from opconform.runner.process import BackendProcess, Lost
+from opconform.runner.wire import pack_request, unpack_reply
 
 STARTUP_SECONDS = 300.0
 
@@ -59,8 +60,8 @@ class IsolatedCallee:
     def invoke(self, request: Request) -> Reply:
         process = self._ready_process()
         try:
-            process.send(request)
-            reply: Reply = process.receive(self._timeout)
+            process.send(pack_request(request))
+            reply = unpack_reply(process.receive(self._timeout))
         except Lost as lost:
             self._process = None
             return Reply(lost.outcome, message=str(lost), log=lost.log)

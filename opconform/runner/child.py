@@ -22,6 +22,7 @@ def main(label: str, descriptor: int, parent: int) -> None:
     from opconform.runner.answer import answer
     from opconform.runner.channel import Channel
     from opconform.runner.loading import load_backend
+    from opconform.runner.wire import pack_reply, unpack_request
 
     channel = Channel(socket.socket(fileno=descriptor))
     try:
@@ -34,14 +35,15 @@ def main(label: str, descriptor: int, parent: int) -> None:
     try:
         channel.send(description)
         while True:
-            channel.send(answer(backend, channel.receive()))
+            channel.send(pack_reply(answer(backend, unpack_request(channel.receive()))))
     except (EOFError, ConnectionError):
         return
     except SystemExit as leaving:
         # At once: a thread that the backend started would keep the process alive, and this would look like a hang.
-        if not isinstance(leaving.code, int | None):
-            print(leaving.code, file=sys.stderr)
-        os._exit(leaving.code or 0 if isinstance(leaving.code, int | None) else 1)
+        if isinstance(leaving.code, int | None):
+            os._exit(leaving.code or 0)
+        print(leaving.code, file=sys.stderr)
+        os._exit(1)
 
 
 if __name__ == "__main__":

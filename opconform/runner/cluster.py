@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import logging
 import pickle
 import tempfile
 import time
@@ -113,6 +114,8 @@ class ClusterExecutor:
             from distributed import Client
         except ImportError:
             raise RunnerError("--scheduler needs Dask: pip install 'opconform[dask]'") from None
+        # It logs a traceback for each lost connection, which is reported here in a line.
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
         seconds = min(_CONNECT_SECONDS, self._order.job.startup_timeout)
         try:
             self._client = Client(self._address, timeout=seconds, set_as_default=False)

@@ -226,8 +226,8 @@ class _Session:
         verdict.require_checks(results, settings.backends)
         if settings.fail_on_unsupported and (gaps := [result for result in results if result.status == "unsupported"]):
             verdict.object(ExitCode.FAILED, f"--fail-on-unsupported: {name_some(gaps, 'unsupported check')}.")
-        if mended := [result for result in results if result.status == "xpass"]:
-            verdict.doubt(f"No longer failing, {name_some(mended, 'known failure')}.", strict=settings.strict)
+        if settings.strict and (mended := [result for result in results if result.status == "xpass"]):
+            verdict.object(ExitCode.FAILED, f"--strict: no longer failing, {name_some(mended, 'known failure')}.")
         for entry in self._ledger.unmatched(self._plan):
             text = f"{entry.location}: the known failure for {listed(entry.case)} matched nothing."
             verdict.doubt(text, strict=settings.strict)

@@ -134,9 +134,9 @@ def test_stale_entries_are_reported_and_fail_under_strict(opconform, tmp_path):
     )
     arguments = ["run", write_spec(tmp_path, [1, 2]), "-b", unruly(), "--known", "known.yaml", "-k", "n1"]
     run = opconform(*arguments)
-    xpass, unmatched = run.report["warnings"]
+    (unmatched,) = run.report["warnings"]
     assert (run.code, statuses(run)) == (0, ["xpass"])
-    assert case_id(1) in xpass and unmatched.startswith("known.yaml:3:5:") and "matched nothing" in run.output
+    assert case_id(1) in run.output and unmatched.startswith("known.yaml:3:5:") and "matched nothing" in run.output
     strict = opconform(*arguments, "--strict")
     assert (strict.code, len(strict.report["problems"])) == (1, 2)
 

@@ -1,0 +1,58 @@
+"""Requests and replies as tuples of built-in values, which pickle several times faster than classes and arrays."""
+
+import pickle
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from opconform.core.backend import Call, OutputInfo
+from opconform.core.dtypes import ALL, Array, name_of, numpy_dtype
+from opconform.core.exchange import Reply, Request
+from opconform.runner.channel import INLINE_BYTES
+
+Packed = tuple[Any, ...]
+
+
+def pack_request(request: Request) -> Packed:
+    call = request.call
+    inputs = list(map(_pack_value, call.inputs))
+    outputs = [(output.name, name_of(output.dtype), output.shape) for output in call.outputs]
+    cotangents = request.cotangents and list(map(_pack_value, request.cotangents))
+    return call.op, inputs, dict(call.attrs), name_of(call.dtype), outputs, request.layouts, cotangents, request.wrt
+
+
+def unpack_request(packed: Packed) -> Request:
+    op, inputs, attrs, dtype, outputs, layouts, cotangents, wrt = packed
+    wanted = [OutputInfo(name, numpy_dtype(dtype), shape) for name, dtype, shape in outputs]
+    call = Call(op, list(map(_unpack_value, inputs)), attrs, numpy_dtype(dtype), wanted)
+    return Request(call, layouts, cotangents and list(map(_unpack_value, cotangents)), wrt)
+
+
+def pack_reply(reply: Reply) -> Packed:
+    arrays = list(map(_pack_value, reply.arrays))
+    return reply.outcome, arrays, reply.message, reply.raised, reply.notes, reply.changes, reply.log
+
+
+def unpack_reply(packed: Packed) -> Reply:
+    outcome, arrays, *rest = packed
+    return Reply(outcome, list(map(_unpack_value, arrays)), *rest)
+
+
+def _pack_value(value: Any) -> Packed:
+    if type(value) is not np.ndarray or not (dtype := _plain_name(value.dtype)):
+        return None, None, value
+    if value.nbytes <= INLINE_BYTES:
+        return dtype, value.shape, bytearray(value.tobytes())
+    # As bytes, since the buffer protocol has no bfloat16.
+    return dtype, value.shape, pickle.PickleBuffer(value.ravel().view(np.uint8).data)
+
+
+def _unpack_value(packed: Packed) -> Array | Any:
+    dtype, shape, content = packed
+    return content if dtype is None else np.ndarray(shape, numpy_dtype(dtype), content)
+
+
+@cache
+def _plain_name(dtype: np.dtype[Any]) -> str | None:
+    return name_of(dtype) if name_of(dtype) in ALL and dtype.isnative else None
