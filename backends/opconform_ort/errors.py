@@ -11,6 +11,8 @@ _DEVICE_FAULT = re.compile(
     r"(CUDA|CUBLAS|CUDNN|CURAND|HIP|MIOPEN) (failure|error)|device (is |was )?(lost|removed)", re.I
 )
 _MISSING_FEATURE = re.compile(r"requires \w+ but the device does not support it")
+# With a second provider, a node that neither takes trips this assertion before the search for its kernel.
+_UNASSIGNED = re.compile(r"Provider type for (\w+) node .* is not set")
 _LEFT_ON_CPU = "fallback to CPU EP has been explicitly disabled"
 
 _STATUS = re.compile(r"\[ONNXRuntimeError\] : \d+ : \w+ : ")
@@ -35,6 +37,8 @@ def translate(error: Exception, provider: str) -> Exception:
     kind, message = type(error).__name__, message_of(error)
     if _LEFT_ON_CPU in message:
         return Unsupported(f"{provider} left nodes to the CPU")
+    if unassigned := _UNASSIGNED.search(message):
+        return Unsupported(f"{provider} has no kernel for {unassigned[1]}")
     if kind == "NotImplemented" or _MISSING_FEATURE.search(message):
         return Unsupported(re.sub(r" node with name '.*'", "", message))
     if kind in ("EPFail", "DeviceReset", "EngineError") or _DEVICE_FAULT.search(message):

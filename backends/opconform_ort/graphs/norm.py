@@ -9,6 +9,8 @@ from opconform_ort.registry import backward, forward
 @forward("norm", widen=True)
 def norm(g: Graph, x: Value, *, axis: int, epsilon: float) -> tuple[Value, Value]:
     g.require_one_float_dtype(x)
+    if not x.shape:  # ReduceSum takes any axis for a scalar
+        raise g.refusal(ValueError, f"a scalar has no axis {axis}")
     length = g.node("Sqrt", g.node("ReduceSum", x * x, axes=[axis]) + epsilon)
     return x / length, length
 

@@ -13,8 +13,12 @@ SPEC = """
 op: norm
 shape: [3, 4]
 cases:
-  - {name: rows, dtypes: [float32, float64]}
+  - {name: rows, dtypes: [bfloat16, float32, float64]}
   - {name: bad-axis, dtype: float32, attrs: {axis: 2}, raises: ValueError}
+---
+op: has_nan
+cases:
+  - {name: no-kernel-at-an-older-opset, dtype: bfloat16, shape: [3]}
 """
 
 
@@ -54,8 +58,9 @@ def test_providers_run_side_by_side_and_get_credit_only_for_their_own_nodes(run,
     for backend in (WEBGPU, by_path):
         single = {(result["check"], result["status"]) for result in done.results(backend=backend, dtype="float32")}
         assert single == {("output", "pass"), ("gradient", "pass"), ("rejection", "pass")}
-        assert {result["status"] for result in done.results(backend=backend, dtype="float64")} == {"unsupported"}
-    cpu, *devices = done.report["backends"]
+        for dtype in ("bfloat16", "float64"):
+            assert {result["status"] for result in done.results(backend=backend, dtype=dtype)} == {"unsupported"}
+    cpu, *devices = done.report["backends"].values()
     assert not cpu["software_device"]
     for described in devices:
         assert described["device"].startswith("WebGpuExecutionProvider on llvmpipe")

@@ -112,6 +112,7 @@ def test_the_truncated_normal_in_every_dtype_and_shape(dtype, shape):
         (call("huber_loss", f32(1), f32(1, 2), delta=1.0, valid=False), ValueError, True),
         (call("norm", np.ones(2, np.int32), axis=0, epsilon=0.0, valid=False), TypeError, True),
         (call("norm", f32(1, 2), axis=1, epsilon=0.0, valid=False), ValueError, False),
+        (call("norm", np.ones((), np.float32), axis=0, epsilon=0.0, valid=False), ValueError, True),
         (truncated(std=0.0), ValueError, True),
         (truncated(a=2.0), ValueError, True),
     ],
