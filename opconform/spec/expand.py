@@ -25,6 +25,7 @@ Selected: TypeAlias = Callable[[Case], bool]
 # Tried in turn where a case gives no shape: a matrix, a square one, an image, a sequence, a vector and a scalar.
 _DEFAULT_SHAPES: tuple[Shape, ...] = ((4, 6), (6, 6), (2, 4, 6, 6), (2, 4, 6), (6,), ())
 _PASSED_ON = ("layout", "outputs", "grad", "grad_step", "expect", "raises", "samples", "tags", "skip")
+_SELF_CONTAINED = frozenset({"name", "tags", "layout", "tolerance", "grad", "grad_step", "samples", "expect"})
 # What an operator's own functions may raise on attributes that make no sense.
 _REFUSALS = (ValueError, TypeError, LookupError, ArithmeticError)
 
@@ -35,6 +36,8 @@ class Expansion:
     def __init__(self, operator: Operator, statement: Statement) -> None:
         self.operator, self.statement = operator, statement
         values = statement.values
+        # A mistake in another key leaves a case that its author did not mean, and whose errors would only echo it.
+        self.is_as_meant = statement.unread <= _SELF_CONTAINED
         self.inputs: dict[str, StatedInput] = values.get("inputs") or {}
         self.sweeps: tuple[str, ...] = values.get("sweep") or ()
         self.matrix: dict[str, list[Any]] = values.get("matrix") or {}
@@ -60,11 +63,11 @@ class Expansion:
             return
         for dtype in self.dtypes:
             is_wanted = wanted is None or wanted(self.operator.name, dtype)
-            judge = audit if is_wanted and not self.statement.unread else None
+            judge = audit if is_wanted and self.is_as_meant else None
             for combination in itertools.product(*self.matrix.values()):
                 draft = self._draft(dtype, dict(zip(self.matrix, combination, strict=True)))
                 errors: list[DraftError] = []
-                if self.sweeps and is_wanted and not self.statement.unread:
+                if self.sweeps and is_wanted and self.is_as_meant:
                     yield from self._guarded(self._swept(draft, dtype, judge, errors), draft, errors)
                 for shape in self.shapes:
                     yield from self._guarded(self._stated(draft, shape, dtype, judge, selected, errors), draft, errors)
@@ -105,9 +108,11 @@ class Expansion:
 
     def _guarded(self, cases: Iterator[Case], draft: Draft, errors: list[DraftError]) -> Iterator[Case]:
         try:
-            yield from cases
+            for case in cases:
+                if not self.statement.unread:
+                    yield case
         except DraftError as error:
-            if not self.statement.unread:  # else it may only echo a mistake that has been reported
+            if self.is_as_meant or (error.key == ("dtype",) and "raises" not in self.statement.unread):
                 errors.append(error)
         except MemoryError:
             errors.append(DraftError((), "the outputs of this case do not fit in memory."))
@@ -197,7 +202,7 @@ class Expansion:
         if audit and (cause := audit(case)):
             return [DraftError((), cause)]
         try:
-            if self.operator.validate and not (case.raises or case.skip or self.statement.unread):
+            if self.operator.validate and self.is_as_meant and not (case.raises or case.skip):
                 self.operator.validate(setting_of(case))
         except (TypeError, ValueError) as error:
             return [DraftError((), f"the reference refuses {case.id}: {error}.")]

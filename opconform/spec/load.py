@@ -46,23 +46,35 @@ def load_cases(
     problems = Problems()
     with _no_cycle_collection():
         expansions = [item for path, named in _spec_files(paths) for item in _read_file(path, named, problems)]
-    cases: dict[str, Case] = {}
-    with problems:
-        _check_count(expansions)
-        for expansion in expansions:
-            for case in expansion.cases(problems, wanted, audit, selected):
-                if (first := cases.setdefault(case.id, case)) is not case:
-                    problems.add(_duplicate(first, case))
-                    break
-                if len(cases) > limits.CASES:
-                    raise _too_many(expansion)
+        with problems:
+            cases = _expand(expansions, problems, wanted, audit and _collecting(audit), selected)
+        del expansions  # or the collector's first pass would walk their nodes
     problems.raise_if_any()
+    return cases
+
+
+def _expand(
+    expansions: list[Expansion],
+    problems: Problems,
+    wanted: Wanted | None,
+    audit: Audit | None,
+    selected: Selected | None,
+) -> list[Case]:
+    _check_count(expansions)
+    cases: dict[str, Case] = {}
+    for expansion in expansions:
+        for case in expansion.cases(problems, wanted, audit, selected):
+            if (first := cases.setdefault(case.id, case)) is not case:
+                problems.add(_duplicate(first, case))
+                break
+            if len(cases) > limits.CASES:
+                raise _too_many(expansion)
     return list(cases.values())
 
 
 @contextmanager
 def _no_cycle_collection() -> Iterator[None]:
-    """Nodes form no cycles, and the collector would walk a large file's many times over."""
+    """Nodes and cases form no cycles, and walking them again and again would double the time to load."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -70,6 +82,17 @@ def _no_cycle_collection() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def _collecting(audit: Audit) -> Audit:
+    """A reference may leave arrays in cycles. They are young, so collecting them is cheap."""
+
+    def audit_and_collect(case: Case) -> str | None:
+        cause = audit(case)
+        gc.collect(0)
+        return cause
+
+    return audit_and_collect
 
 
 def _spec_files(paths: Iterable[str | Path]) -> Iterator[tuple[Path, bool]]:

@@ -124,6 +124,19 @@ def test_all_errors_come_at_once_and_none_echoes_another(errors):
     assert places == ["2:9", "4:15", "5:13", "5:26", "9:28", "9:55", "9:69", "11:5", "12:17"]
 
 
+def test_a_mistake_hides_no_other_that_can_be_told(errors):
+    found = errors("""
+        op: probe
+        cases:
+          - {dtype: float64, attrs: {gian: 1}}
+          - {layout: odd, shape: 3, attrs: {axis: 1}}
+          - {nmae: a}
+          - {nmae: b}
+    """)
+    causes = ["not defined on float64", '"gian"', "out of range", '"odd"', '"nmae"', '"nmae"']
+    assert [cause in message for cause, message in zip(causes, found, strict=True)] == [True] * 6
+
+
 def test_errors_stop_at_a_limit_that_repeats_do_not_reach(errors):
     found = errors("op: probe\ncases:\n" + "- {dtype: odd}\n" * 1500)
     assert (len(found), found[-1]) == (1001, "spec.yaml:1003:11: stopped after 1,000 errors.")
