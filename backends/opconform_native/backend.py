@@ -34,14 +34,14 @@ class NativeBackend(Backend):
 
     def forward(self, call: Call) -> Sequence[Array]:
         call = replace(call, inputs=_tensors(call, call.inputs))
-        return self._run(lambda memory: self._library.forward(call, memory))
+        return self._run(lambda memory: self._library.forward(call, memory), call.inputs)
 
     def backward(self, call: Call, cotangents: Sequence[Array | None], wrt: Sequence[int]) -> Sequence[Array]:
         call, flowing = replace(call, inputs=_tensors(call, call.inputs)), _tensors(call, cotangents)
-        return self._run(lambda memory: self._library.backward(call, flowing, wrt, memory))
+        return self._run(lambda memory: self._library.backward(call, flowing, wrt, memory), [*call.inputs, *flowing])
 
-    def _run(self, invoke: Invoke) -> list[Array]:
-        return run_guarded(invoke, self._guards) if self._guards else list(invoke(Memory()).values())
+    def _run(self, invoke: Invoke, arguments: Sequence[Array | None]) -> list[Array]:
+        return run_guarded(invoke, arguments, self._guards) if self._guards else list(invoke(Memory()).values())
 
 
 def _tensors(call: Call, values: Sequence[object]) -> list[Array | None]:

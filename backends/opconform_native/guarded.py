@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
@@ -16,8 +16,12 @@ from opconform_native.memory import Memory
 from opconform_native.pages import Arena, Guards, Touch
 
 CACHE_LINE = 64
-# Each of these bytes, repeated, is a NaN in all four float types, or a finite number in all four.
-NAN_BYTE, FINITE_BYTE = 0xFF, 0x5A
+# Repeated, one is a NaN in all four float types, and the other a number small enough that adding to it shows.
+NAN_BYTE, FINITE_BYTE = 0xFF, 0x40
+
+# A tensor can abut only one of its guards, since they are whole pages. "as given" is the start, except that an
+# argument keeps its offset within a cache line, so that a misaligned one stays so.
+Placement: TypeAlias = Literal["as given", "start", "end"]
 
 
 @dataclass(frozen=True)
@@ -33,25 +37,21 @@ class _Tenant:
 
 
 class GuardedMemory(Memory):
-    """A tensor can abut only one of its guards, since they are whole pages. `side` says which.
+    """An argument keeps its strides and the bytes between its elements. A result is filled with the byte `fill`."""
 
-    An argument keeps its strides and the bytes between its elements. At the start it also keeps its offset within a
-    cache line, so a misaligned one stays so. A result is filled with the byte `fill`.
-    """
-
-    def __init__(self, guards: Guards, side: Literal["start", "end"], fill: int) -> None:
+    def __init__(self, guards: Guards, placement: Placement, fill: int) -> None:
         super().__init__()
         self._guards = guards
-        self._side = side
+        self._placement = placement
         self._fill = fill
-        self._canary = NAN_BYTE if side == "start" else FINITE_BYTE
+        self._canary = FINITE_BYTE if placement == "end" else NAN_BYTE
         self._tenants: list[_Tenant] = []
         self._is_armed = False
 
     def place(self, name: str, array: Array) -> Array:
         span = _span(array)
         low = span.ctypes.data
-        arena, start = self._room(span.size, low % CACHE_LINE if span.size else 0)
+        arena, start = self._room(span.size, misalignment(array) if self._placement == "as given" else 0)
         arena.bytes[start : start + span.size] = span
         first_element = start + (array.ctypes.data - low if span.size else 0)
         copy: Array = np.ndarray(array.shape, array.dtype, arena.bytes, first_element, array.strides)
@@ -88,9 +88,9 @@ class GuardedMemory(Memory):
         while self._tenants:
             self._guards.give_back(self._tenants.pop().arena)
 
-    def _room(self, size: int, misalignment: int) -> tuple[Arena, int]:
-        arena = self._guards.take(size + misalignment)
-        start = misalignment if self._side == "start" else arena.bytes.size - size
+    def _room(self, size: int, offset: int) -> tuple[Arena, int]:
+        arena = self._guards.take(size + offset)
+        start = arena.bytes.size - size if self._placement == "end" else offset
         arena.bytes[:start] = arena.bytes[start + size :] = self._canary
         return arena, start
 
@@ -111,6 +111,10 @@ class GuardedMemory(Memory):
                 raise MemoryFault(_stray_access(tenant, Touch(address, is_write=True)))
 
 
+def misalignment(array: Array) -> int:
+    return byte_bounds(bits(array))[0] % CACHE_LINE if array.size else 0
+
+
 def bits(array: Array) -> Array:
     """For comparisons in which a NaN equals itself, and the two zeros differ."""
     return array.view(f"u{array.itemsize}")
@@ -125,7 +129,7 @@ def _span(array: Array) -> Array:
     if array.size == 0:
         return np.empty(0, np.uint8)
     low, high = byte_bounds(bits(array))
-    return np.frombuffer((ctypes.c_char * (high - low)).from_address(low), np.uint8)
+    return np.frombuffer(memoryview((ctypes.c_char * (high - low)).from_address(low)), np.uint8)
 
 
 def _stray_access(tenant: _Tenant, touch: Touch) -> str:

@@ -64,7 +64,8 @@ class Guards:
             self._spare[arena.pages].append(arena)
 
     def watch(self, arenas: Mapping[Arena, str]) -> None:
-        regions = (_Region * len(arenas))(*[(arena.start, arena.end, name.encode()) for arena, name in arenas.items()])
+        listed = [_Region(arena.start, arena.end, name.encode()) for arena, name in arenas.items()]
+        regions = (_Region * len(listed))(*listed)
         self._regions.append(regions)  # the handler may be reading an earlier list in another thread
         self._handler.opconform_watch(regions, len(regions))
 

@@ -1,14 +1,14 @@
 """Repeats a call in differently prepared memory, to find the faults that no single call can show."""
 
 import math
-from collections.abc import Callable
-from typing import Literal, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
 from opconform import MemoryFault
 from opconform_native.abi import Array
-from opconform_native.guarded import FINITE_BYTE, NAN_BYTE, GuardedMemory, bits, first_index
+from opconform_native.guarded import FINITE_BYTE, NAN_BYTE, GuardedMemory, Placement, bits, first_index, misalignment
 from opconform_native.memory import Memory
 from opconform_native.pages import Guards
 
@@ -19,30 +19,31 @@ Invoke: TypeAlias = Callable[[Memory], Results]
 REPEATS_THAT_CONVINCE = 20
 
 
-def run_guarded(invoke: Invoke, guards: Guards) -> list[Array]:
+def run_guarded(invoke: Invoke, arguments: Sequence[Array | None], guards: Guards) -> list[Array]:
     """The results of the first call, the one that keeps its arguments' alignment. Raises MemoryFault."""
 
-    def trial(side: Literal["start", "end"], fill: int) -> Results:
-        memory = GuardedMemory(guards, side, fill)
+    def trial(placement: Placement, fill: int) -> Results:
+        memory = GuardedMemory(guards, placement, fill)
         try:
             return {name: array.copy() for name, array in invoke(memory).items()}
         finally:
             memory.release()
 
-    on_nan, on_finite = trial("start", NAN_BYTE), trial("end", FINITE_BYTE)
-    for name in on_nan:
-        if on_nan[name].shape == on_finite[name].shape and not _same(on_nan[name], on_finite[name]):
-            _check_written(name, on_nan[name], on_finite[name])
-            _check_overwritten(name, on_nan[name], lambda fill: trial("start", fill))
+    on_nan, on_finite = trial("as given", NAN_BYTE), trial("end", FINITE_BYTE)
+    if any(array is not None and misalignment(array) for array in arguments):
+        trial("start", NAN_BYTE)
+    for name, first in on_nan.items():
+        second = on_finite[name]
+        if first.shape != second.shape or _same(first, second):
+            continue
+        unwritten = _holds(first, NAN_BYTE) & _holds(second, FINITE_BYTE)
+        # Adding zero to an element looks like leaving it unwritten, so the wider explanation goes first.
+        if not np.array_equal(unwritten, bits(first) != bits(second)):
+            _check_overwritten(name, first, lambda fill: trial("as given", fill))
+        if unwritten.any():
+            where = list(first_index(unwritten))
+            raise MemoryFault(f"the kernel left {_elements(unwritten, name)} unwritten, first at {where}")
     return list(on_nan.values())
-
-
-def _check_written(name: str, on_nan: Array, on_finite: Array) -> None:
-    unwritten = _holds(on_nan, NAN_BYTE) & _holds(on_finite, FINITE_BYTE)
-    if unwritten.any():
-        raise MemoryFault(
-            f"the kernel left {_elements(unwritten, name)} unwritten, first at {list(first_index(unwritten))}"
-        )
 
 
 def _check_overwritten(name: str, on_nan: Array, trial: Callable[[int], Results]) -> None:

@@ -17,7 +17,7 @@ static inline real sigmoid_slope(real x) {
 static inline real softplus(real x) { return (x > 0 ? x : 0) + MATH(log1p)(exponential(-MATH(fabs)(x))); }
 
 static inline real clamp_to_unit(real x) { return x < 0 ? 0 : x > 1 ? 1 : x; }
-static inline real inside_unit(real x) { return (x > 0) & (x < 1) ? 1 : 0; }
+static inline real inside_unit(real x) { return x > 0 && x < 1 ? 1 : 0; }
 
 /* erfc keeps the left tail, where 1 + erf cancels. */
 static inline real normal_cdf(real x) { return MATH(erfc)(-x * (real)M_SQRT1_2) / 2; }

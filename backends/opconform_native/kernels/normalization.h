@@ -30,7 +30,9 @@ static bool norm_in_two_passes(Context *context, const Job *job) {
         if (!isnormal((real)length[i])) return false;
     }
     convert(context, &lengths, &job->statistic[0]);
-    run(context, &(Job){.kernel = DIV.forward, .shape = job->shape, .in = {job->in[0], lengths}, .out = {job->out[0]}});
+    View narrow = scratch(context, REAL, &lengths);
+    convert(context, &lengths, &narrow);
+    run(context, &(Job){.kernel = DIV.forward, .shape = job->shape, .in = {job->in[0], narrow}, .out = {job->out[0]}});
     return true;
 }
 

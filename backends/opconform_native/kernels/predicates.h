@@ -14,22 +14,26 @@ DEFINE_KERNEL(isinf_kernel, is_infinite(x) ? (x < 0 ? alpha : beta) : 0)
 static const Elementwise ISNAN = {.forward = isnan_kernel}, ISFINITE = {.forward = isfinite_kernel};
 static const Elementwise ISINF = {.forward = isinf_kernel, .attributes = {"detect_negative", "detect_positive"}};
 
+/* A search waits on memory alone, and a core fetches several distant streams faster than one. */
+enum { STREAMS = 4 };
+typedef const real *Streams[STREAMS];
+
 typedef struct {
-    bool (*occurs)(const real *x, int64_t count);
+    bool (*occurs)(Streams x, int64_t count);
     bool answer_if_found;
 } Quantifier;
 
 /* No early exit within a block: that would stop the loop from vectorising. */
-__attribute__((always_inline)) static inline bool any(const real *x, int64_t count, bool test(real)) {
+__attribute__((always_inline)) static inline bool any(Streams x, int64_t count, bool test(real)) {
     int found = 0;
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < count; i++) found |= -(int)test(x[i]);
+    for (int64_t i = 0; i < count; i++)
+        for (int stream = 0; stream < STREAMS; stream++) found |= -(int)test(x[stream][i]);
     return found;
 }
 
-static bool any_nan(const real *x, int64_t count) { return any(x, count, is_nan); }
-static bool any_infinite(const real *x, int64_t count) { return any(x, count, is_infinite); }
-static bool any_not_finite(const real *x, int64_t count) { return any(x, count, is_not_finite); }
+static bool any_nan(Streams x, int64_t count) { return any(x, count, is_nan); }
+static bool any_infinite(Streams x, int64_t count) { return any(x, count, is_infinite); }
+static bool any_not_finite(Streams x, int64_t count) { return any(x, count, is_not_finite); }
 
 static const Quantifier HAS_NAN = {any_nan, true}, HAS_INF = {any_infinite, true}, ALL_FINITE = {any_not_finite, false};
 
@@ -41,10 +45,14 @@ typedef struct {
 
 static bool search_range(const void *work, int64_t first, int64_t end) {
     const Search *search = work;
-    real buffer[BLOCK];
-    for (; first < end && !*search->found; first += BLOCK) {
-        int64_t count = least(BLOCK, end - first);
-        if (search->quantifier->occurs(load(&search->x, first, count, buffer), count)) *search->found = true;
+    real buffers[STREAMS][BLOCK];
+    int64_t length = pieces(end - first, STREAMS); /* the last streams overlap if they must, which does no harm */
+    for (int64_t done = 0; done < length && !*search->found; done += BLOCK) {
+        int64_t count = least(BLOCK, length - done);
+        Streams x;
+        for (int i = 0; i < STREAMS; i++)
+            x[i] = load(&search->x, least(first + i * length, end - length) + done, count, buffers[i]);
+        if (search->quantifier->occurs(x, count)) *search->found = true;
     }
     return true;
 }

@@ -5,7 +5,8 @@
 #include "job.h"
 
 /* Separate running totals let the compiler vectorise a sum without reordering it. */
-enum { LANES = 16, CHUNK = 16 * BLOCK };
+enum { LANES = 16 };
+enum { CHUNK_OF_ELEMENTS = 16 * BLOCK, CHUNK_OF_ROWS = 256, STRIP = 4 * BLOCK };
 
 typedef struct {
     double identity;
@@ -42,8 +43,8 @@ __attribute__((always_inline)) static inline double fold_along(const real *x, in
 
 static inline double plus(double a, double b) { return a + b; }
 /* Unlike fmax and fmin, these keep a NaN. */
-static inline double larger(double a, double b) { return (a > b) | (a != a) ? a : b; }
-static inline double smaller(double a, double b) { return (a < b) | (a != a) ? a : b; }
+static inline double larger(double a, double b) { return a > b || a != a ? a : b; }
+static inline double smaller(double a, double b) { return a < b || a != a ? a : b; }
 
 DEFINE_FOLD(SUM, 0, plus, x);
 DEFINE_FOLD(SUM_OF_SQUARES, 0, plus, (x * x));
@@ -59,78 +60,82 @@ static double dot(const real *a, const real *b, int64_t count) {
     return total;
 }
 
-/* `x` is arranged as [outer, length, inner], and the middle axis goes. An item is one piece of one outer index. */
+/* `x` is arranged as [outer, length, inner], and the middle axis goes. That axis is cut into chunks, so that even a
+ * single total spreads over the threads, and the last into strips. An item is one strip of one chunk. */
 typedef struct {
     const Fold *fold;
     View x;
-    int64_t length, inner, pieces;
-    double *totals;
+    int64_t outer, length, inner;
+    int64_t chunk_length, chunks, strips;
+    double *subtotals; /* [outer, chunks, inner] */
 } Folding;
 
-/* For inner = 1. A piece is a chunk of a row, so that even a single long row spreads over the threads. */
-static bool fold_chunks(const void *work, int64_t first, int64_t end) {
-    const Folding *f = work;
+static double fold_range(const Folding *f, int64_t first, int64_t end) {
     real buffer[BLOCK];
-    for (int64_t item = first; item < end; item++) {
-        int64_t row = item / f->pieces, start = item % f->pieces * CHUNK, stop = least(start + CHUNK, f->length);
-        double total = f->fold->identity;
-        for (; start < stop; start += BLOCK) {
-            int64_t count = least(BLOCK, stop - start);
-            total = f->fold->combine(total, f->fold->along(load(&f->x, row * f->length + start, count, buffer), count));
+    double total = f->fold->identity;
+    for (; first < end; first += BLOCK) {
+        int64_t count = least(BLOCK, end - first);
+        total = f->fold->combine(total, f->fold->along(load(&f->x, first, count, buffer), count));
+    }
+    return total;
+}
+
+/* Goes through memory in order, with one running total for each column. */
+static void fold_strip(const Folding *f, int64_t first_row, int64_t end_row, int64_t first_column, double *totals) {
+    real buffer[BLOCK];
+    int64_t end_column = least(first_column + STRIP, f->inner);
+    for (int64_t column = first_column; column < end_column; column++) totals[column] = f->fold->identity;
+    for (int64_t row = first_row; row < end_row; row++)
+        for (int64_t column = first_column; column < end_column; column += BLOCK) {
+            int64_t count = least(BLOCK, end_column - column);
+            f->fold->across(load(&f->x, row * f->inner + column, count, buffer), count, totals + column);
         }
-        f->totals[item] = total;
-    }
-    return true;
 }
 
-/* A piece is a block of columns, all of which take their next term from one stretch of memory. */
-static bool fold_columns(const void *work, int64_t first, int64_t end) {
+static bool fold_items(const void *work, int64_t first, int64_t end) {
     const Folding *f = work;
-    real buffer[BLOCK];
     for (int64_t item = first; item < end; item++) {
-        int64_t outer = item / f->pieces, column = item % f->pieces * BLOCK, count = least(BLOCK, f->inner - column);
-        double *totals = f->totals + outer * f->inner + column;
-        for (int64_t i = 0; i < count; i++) totals[i] = f->fold->identity;
-        for (int64_t row = outer * f->length; row < (outer + 1) * f->length; row++)
-            f->fold->across(load(&f->x, row * f->inner + column, count, buffer), count, totals);
+        int64_t chunk = item / f->strips, base = chunk / f->chunks * f->length;
+        int64_t start = chunk % f->chunks * f->chunk_length, stop = least(start + f->chunk_length, f->length);
+        if (f->inner == 1)
+            f->subtotals[chunk] = fold_range(f, base + start, base + stop);
+        else
+            fold_strip(f, base + start, base + stop, item % f->strips * STRIP, f->subtotals + chunk * f->inner);
     }
     return true;
 }
 
-static void fold_in_chunks(Context *context, Folding *f, int64_t rows) {
-    double *totals = f->totals;
-    f->pieces = f->length > CHUNK ? pieces(f->length, CHUNK) : 1;
-    if (f->pieces > 1) f->totals = (void *)scratch(context, DOUBLE, &(View){.rank = 2, .shape = {rows, f->pieces}}).data;
-    parallel_for(context, fold_chunks, f, rows * f->pieces, least(f->length, CHUNK));
-    if (f->pieces == 1 || context->out_of_memory) return;
-    for (int64_t row = 0; row < rows; row++) {
-        totals[row] = f->fold->identity;
-        for (int64_t i = 0; i < f->pieces; i++)
-            totals[row] = f->fold->combine(totals[row], f->totals[row * f->pieces + i]);
-    }
+static void combine_chunks(const Folding *f, double *totals) {
+    const double *subtotal = f->subtotals;
+    for (int64_t outer = 0; outer < f->outer; outer++, totals += f->inner)
+        for (int64_t chunk = 0; chunk < f->chunks; chunk++)
+            for (int64_t i = 0; i < f->inner; i++, subtotal++)
+                totals[i] = chunk == 0 ? *subtotal : f->fold->combine(totals[i], *subtotal);
+}
+
+/* The axes after the last that is reduced, if they are long enough to vectorise across. */
+static Axes inner_axes(const View *x, Axes reduced) {
+    int first = x->rank;
+    while (first > 0 && !(reduced >> (first - 1) & 1)) first--;
+    return count_along(x, axes_from(first, x->rank)) < LANES ? 0 : axes_from(first, x->rank);
 }
 
 /* Returns a row-major tensor of doubles, in which the reduced axes have length 1. */
 static View reduce(Context *context, const Fold *fold, const View *x, Axes axes) {
-    View shape = with_axes_as_one(x, axes), totals = scratch(context, DOUBLE, &shape);
-    int first_inner = x->rank;
-    while (first_inner > 0 && !(axes >> (first_inner - 1) & 1)) first_inner--;
-    Axes inner_axes = axes_from(first_inner, x->rank);
-    if (count_along(x, inner_axes) < LANES) inner_axes = 0;
+    Axes inner = inner_axes(x, axes);
+    Folding f = {.fold = fold, .x = row_by_row(x, x, axes | inner), .outer = count_along(x, ~(axes | inner))};
+    f.length = count_along(x, axes);
+    f.inner = count_along(x, inner);
+    f.chunk_length = inner ? CHUNK_OF_ROWS : CHUNK_OF_ELEMENTS;
+    f.chunks = f.length ? pieces(f.length, f.chunk_length) : 1;
+    f.strips = pieces(f.inner, STRIP);
 
-    Folding folding = {.fold = fold,
-                       .x = row_by_row(x, x, axes | inner_axes),
-                       .length = count_along(x, axes),
-                       .inner = count_along(x, inner_axes),
-                       .totals = (void *)totals.data};
-    int64_t outer = count_along(x, ~(axes | inner_axes));
-    if (inner_axes) {
-        folding.pieces = pieces(folding.inner, BLOCK);
-        parallel_for(context, fold_columns, &folding, outer * folding.pieces,
-                     folding.length * least(folding.inner, BLOCK));
-    } else {
-        fold_in_chunks(context, &folding, outer);
-    }
+    View shape = with_axes_as_one(x, axes), totals = scratch(context, DOUBLE, &shape), subtotals = totals;
+    if (f.chunks > 1) subtotals = scratch(context, DOUBLE, &(View){.rank = 3, .shape = {f.outer, f.chunks, f.inner}});
+    f.subtotals = (void *)subtotals.data;
+    int64_t cost = least(f.length, f.chunk_length) * least(f.inner, STRIP);
+    parallel_for(context, fold_items, &f, f.outer * f.chunks * f.strips, cost);
+    if (f.chunks > 1 && !context->out_of_memory) combine_chunks(&f, (void *)totals.data);
     return totals;
 }
 
