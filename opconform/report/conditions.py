@@ -2,10 +2,11 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from opconform.core.dtypes import ALL, INTEGERS, SIGNED, UNSIGNED, Shape
 from opconform.core.result import Result
@@ -22,8 +23,7 @@ _SHAPE = re.compile(r"[0-9]{1,18}(x[0-9]{1,18})*")
 _ATTRIBUTE = re.compile(r",(\w+)=(\([^)]*\)|[^,]*)")
 
 
-@dataclass(frozen=True)
-class Traits:
+class Traits(NamedTuple):
     """What is known of a checked case. A result that passes carries no case, so most comes from the id."""
 
     id: str
@@ -32,6 +32,10 @@ class Traits:
     shape: Shape | None
     attrs: Mapping[str, str]
     layouts: frozenset[str] = frozenset()
+
+    @property
+    def is_empty(self) -> bool:
+        return 0 in (self.shape or ())
 
 
 @dataclass(frozen=True)
@@ -44,12 +48,14 @@ class Condition:
     phrase: str
     holds: Callable[[Traits], bool | None]
     alternatives: int = 1
-    is_dtype: bool = False
+    subject: Literal["dtype", "shape", "size", "other"] = "other"
 
 
 def traits_of(result: Result) -> Traits:
     name, shape, attrs = _parse_id(result.id)
-    inputs = [spec for spec in _as_list((result.case or {}).get("inputs")) if isinstance(spec, dict)]
+    if not result.case:
+        return Traits(result.id, result.dtype, name, shape, attrs)
+    inputs = [spec for spec in _as_list(result.case.get("inputs")) if isinstance(spec, dict)]
     if shape is None and inputs and all(type(length) is int for length in _as_list(inputs[0].get("shape"))):
         shape = tuple(_as_list(inputs[0].get("shape")))
     layouts = frozenset(str(spec.get("layout", "contiguous")) for spec in inputs) - {"contiguous"}
@@ -70,33 +76,69 @@ def _parse_id(case_id: str) -> tuple[str, Shape | None, dict[str, str]]:
     return match["name"], shape, dict(_ATTRIBUTE.findall(match["parts"]))
 
 
-def common_conditions(failing: Sequence[Traits], passing: Sequence[Traits]) -> list[Condition]:
+class Passing:
+    """The results that pass, to set failures against. Grouping asks about the same ones many times."""
+
+    def __init__(self, results: Iterable[Result]) -> None:
+        self._results: dict[tuple[str, str, str], list[Result]] = defaultdict(list)
+        self._traits: dict[tuple[str, str, str], list[Traits]] = {}
+        self._conditions: dict[frozenset[int], list[Condition]] = {}
+        for result in results:
+            if result.status in ("pass", "xpass"):
+                self._results[result.backend, result.op, result.check].append(result)
+
+    def beside(self, failures: Sequence[Result]) -> list[Traits]:
+        """One for each result that passes the same check of the same operator on the same backend."""
+        keys = dict.fromkeys((result.backend, result.op, result.check) for result in failures)
+        for key in keys.keys() - self._traits.keys():
+            self._traits[key] = [*map(traits_of, self._results[key])]
+        return [traits for key in keys for traits in self._traits[key]]
+
+    def conditions(self, failures: Sequence[Result]) -> list[Condition]:
+        key = frozenset(map(id, failures))
+        if key not in self._conditions:
+            failing = {result.id: traits_of(result) for result in failures}
+            passing = {traits.id: traits for traits in self.beside(failures) if traits.id not in failing}
+            self._conditions[key] = _common_conditions([*failing.values()], [*passing.values()])
+        return self._conditions[key]
+
+
+def _common_conditions(failing: Sequence[Traits], passing: Sequence[Traits]) -> list[Condition]:
     """The few conditions that every failing case meets and that best set them apart from the passing ones.
 
-    Each must rule out passing cases that the earlier ones left, so that one fact is not stated twice.
+    Each must rule out most of the passing cases that the earlier ones left, so that one fact is not stated twice.
     """
-    count = len({traits.id for traits in failing})
-    candidates = [found for found in _candidates(failing, passing) if all(map(found.holds, failing))]
+    if not any(traits.is_empty for traits in failing):
+        passing = [traits for traits in passing if not traits.is_empty]  # with nothing to get wrong, they show nothing
     chosen: list[Condition] = []
-    while passing and candidates and len(chosen) < _MOST_CONDITIONS:
-        left = [(found, [traits for traits in passing if found.holds(traits) is not False]) for found in candidates]
-        left = [(found, rest) for found, rest in left if _telling(found, count, len(rest), len(passing))]
+    while passing and len(chosen) < _MOST_CONDITIONS:
+        shared = [found for found in _candidates(failing, passing) if all(map(found.holds, failing))]
+        left = [(found, [traits for traits in passing if found.holds(traits) is not False]) for found in shared]
+        left = [(found, rest) for found, rest in left if _telling(found, failing, rest, passing, first=not chosen)]
         if not left:
             break
         best, passing = min(left, key=lambda pair: len(pair[1]))
         chosen.append(best)
-        candidates.remove(best)
     return chosen
 
 
-def _telling(condition: Condition, failing: int, passing_within: int, passing: int) -> bool:
-    if passing_within == 0:
-        return failing > 1 or condition.is_dtype
-    if failing == 1:
+def _telling(
+    condition: Condition, failing: Sequence[Traits], left: Sequence[Traits], passing: Sequence[Traits], *, first: bool
+) -> bool:
+    if 2 * len(left) > len(passing):
         return False
-    within, total = failing + passing_within, failing + passing
-    chance = math.prod((within - n) / (total - n) for n in range(min(failing, 500)))
-    return chance * condition.alternatives < _COINCIDENCE
+    if first and not left:
+        return len(failing) > 1 or condition.subject == "dtype"
+
+    def evidence(traits: Traits) -> object:
+        """Variations of one case pass or fail together, and count once."""
+        if condition.subject == "dtype":
+            return traits.id
+        return traits.id.replace(f"[{traits.dtype}", "[") if first or condition.subject == "other" else traits.shape
+
+    failed, within, total = (len(set(map(evidence, cases))) for cases in (failing, left, passing))
+    chance = math.prod((failed + within - n) / (failed + total - n) for n in range(min(failed, 500)))
+    return len(failing) > 1 and chance * condition.alternatives < _COINCIDENCE
 
 
 def _candidates(failing: Sequence[Traits], passing: Sequence[Traits]) -> Iterator[Condition]:
@@ -113,20 +155,24 @@ def _candidates(failing: Sequence[Traits], passing: Sequence[Traits]) -> Iterato
     if len(names := {traits.name for traits in failing}) <= 2:
         choices = math.comb(len({traits.name for traits in everything}), len(names))
         yield Condition(f"only cases named {listed(sorted(names), joint='or')}", lambda t: t.name in names, choices)
-    # The cases of one sweep share a stem, as edge.nan-first and edge.nan-last do.
-    stem = _stem(failing[0].name)
-    yield Condition(f"only cases named {stem}-*", lambda traits: _stem(traits.name) == stem)
+    # The names of a sweep's cases say what is in them, as edge.nan and edge.attrs-nan do.
+    yield from map(_word_condition, sorted(_words(failing[0].name)))
 
 
-def _stem(name: str) -> str:
-    return name.partition("-")[0]
+def _word_condition(word: str) -> Condition:
+    return Condition(f'only cases with "{word}" in the name', lambda traits: word in _words(traits.name))
+
+
+@lru_cache(maxsize=4096)
+def _words(name: str) -> frozenset[str]:
+    return frozenset(re.findall(r"[^\W_]+", name))
 
 
 def _dtype_condition(dtypes: set[str], tried: int) -> Condition:
     ordered = [name for name in ALL if name in dtypes] + sorted(dtypes - set(ALL))
     classes = [phrase for phrase, members in _DTYPE_CLASSES.items() if dtypes == set(members)]
     phrase = classes[0] if classes else listed(ordered, limit=len(ordered))
-    return Condition(f"only {phrase}", lambda t: t.dtype in dtypes, math.comb(tried, len(dtypes)), is_dtype=True)
+    return Condition(f"only {phrase}", lambda t: t.dtype in dtypes, math.comb(tried, len(dtypes)), "dtype")
 
 
 def _layout_conditions(failing: Sequence[Traits]) -> Iterator[Condition]:
@@ -139,8 +185,8 @@ def _layout_conditions(failing: Sequence[Traits]) -> Iterator[Condition]:
 
 
 def _shape_conditions(failing: Sequence[Shape], passing: Sequence[Shape]) -> Iterator[Condition]:
-    def on_shape(phrase: str, test: Callable[[Shape], bool]) -> Condition:
-        return Condition(phrase, lambda traits: None if traits.shape is None else test(traits.shape))
+    def on_shape(phrase: str, test: Callable[[Shape], bool], subject: Literal["shape", "size"] = "shape") -> Condition:
+        return Condition(phrase, lambda traits: None if traits.shape is None else test(traits.shape), subject=subject)
 
     def misfit(noun: str, measure: Callable[[Shape], int]) -> Iterable[Condition]:
         """The smallest block that no failing length fills, if lengths that do fill it were tried."""
@@ -157,7 +203,7 @@ def _shape_conditions(failing: Sequence[Shape], passing: Sequence[Shape]) -> Ite
     yield from misfit("lengths of the last axis", lambda shape: shape[-1] if shape else 1)
     smallest, rank = min(map(math.prod, failing)), min(map(len, failing))
     if smallest >= 16:
-        yield on_shape(f"only {smallest:,} elements or more", lambda shape: math.prod(shape) >= smallest)
+        yield on_shape(f"only {smallest:,} elements or more", lambda shape: math.prod(shape) >= smallest, "size")
     if len(set(failing)) > 1:
         yield on_shape(f"only rank {rank}", lambda shape: len(shape) == rank)
         if rank > 1:

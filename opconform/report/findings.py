@@ -3,12 +3,15 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from opconform.core.result import FAILING, Result, Status
-from opconform.report.conditions import Condition, common_conditions, traits_of
+from opconform.report.conditions import Condition, Passing, Traits, traits_of
 from opconform.report.text import listed
+
+_Outcomes: TypeAlias = dict[tuple[str, str, str], Status]
 
 _WORDS = {
     "values": "wrong values",
@@ -25,7 +28,8 @@ _WORDS = {
     "crash": "crashes",
     "timeout": "gives no answer",
 }
-_NUMBERS = re.compile(r"0x[0-9a-f]+|-?\d[\d.]*(e[-+]?\d+)?")
+_MOST_SYMPTOMS = 8
+_PARTICULARS = re.compile(r"\b(b?float|u?int)\d*|\b(bool|double)\b|0x[0-9a-f]+|-?\d[\d.]*(e[-+]?\d+)?")
 _SHAPES = re.compile(r"[(\[{][#, ]*[)\]}]")
 
 
@@ -38,6 +42,7 @@ class Finding:
         conditions: What all of their cases have, and passing cases of the same operators lack.
         patterns: What the wrong elements look like, each with a count unless it holds for all.
         passing: How many results of the same operators and checks pass on this backend.
+        elsewhere: The other backends on which all of these results pass, or all fail.
     """
 
     results: Sequence[Result]
@@ -45,6 +50,7 @@ class Finding:
     conditions: Sequence[str]
     patterns: Sequence[str]
     passing: int
+    elsewhere: str
 
     @property
     def backend(self) -> str:
@@ -52,7 +58,12 @@ class Finding:
 
     @property
     def ops(self) -> list[str]:
-        return list(dict.fromkeys(result.op for result in self.results))
+        return sorted({result.op for result in self.results})
+
+    @property
+    def extent(self) -> str:
+        others = f"; the same cases {self.elsewhere}" if self.elsewhere else ""
+        return f"{len(self.results):,} failing, {self.passing:,} passing{others}"
 
     @property
     def title(self) -> str:
@@ -64,28 +75,9 @@ class Finding:
         return f"{listed(self.ops)} on {self.backend}: {_WORDS.get(kind, 'fails')}{where}"
 
 
-class _Passing:
-    """The results that pass, to set failures against."""
-
-    def __init__(self, results: Iterable[Result]) -> None:
-        self._results: dict[tuple[str, str, str], list[Result]] = defaultdict(list)
-        for result in results:
-            if result.status in ("pass", "xpass"):
-                self._results[result.backend, result.op, result.check].append(result)
-
-    def beside(self, group: Sequence[Result]) -> list[Result]:
-        keys = dict.fromkeys((result.backend, result.op, result.check) for result in group)
-        return [result for key in keys for result in self._results[key]]
-
-    def conditions(self, group: Sequence[Result]) -> list[Condition]:
-        failing = {result.id: result for result in group}
-        passing = {result.id: result for result in self.beside(group) if result.id not in failing}
-        return common_conditions([*map(traits_of, failing.values())], [*map(traits_of, passing.values())])
-
-
 @dataclass
 class _Cluster:
-    """Results with one symptom: a pattern, or a message less its numbers. It is empty if they show none."""
+    """Results with one symptom: a pattern, or a message less its particulars. It is empty if they show none."""
 
     symptom: str
     results: list[Result]
@@ -100,15 +92,17 @@ def group_failures(results: Sequence[Result], statuses: Collection[Status] = FAI
             buckets[result.backend, result.op, result.check, _kind(result)].append(result)
     if not buckets:
         return []
-    passing = _Passing(results)
-    # One bug in shared code shows in several operators, with the same symptom under the same conditions.
-    groups: dict[tuple[object, ...], list[Result]] = defaultdict(list)
-    for (backend, op, check, kind), bucket in buckets.items():
-        for cluster in _clusters(bucket, passing):
-            phrases = frozenset(condition.phrase for condition in cluster.conditions)
-            shared = bool(phrases) or (kind != "values" and kind not in ("distribution", "fail"))
-            groups[backend, kind, cluster.symptom, phrases, None if shared else (op, check)] += cluster.results
-    findings = [_finding(group, passing) for group in groups.values()]
+    passing = Passing(results)
+    kinds: dict[tuple[str, str], list[_Cluster]] = defaultdict(list)
+    for (backend, _, _, kind), bucket in buckets.items():
+        kinds[backend, kind] += _clusters(bucket, passing)
+    groups = [group for (_, kind), clusters in kinds.items() for group in _joined(kind, clusters, passing)]
+    failing_ids = {result.id for group in groups for result in group}
+    outcomes: dict[str, _Outcomes] = defaultdict(dict)
+    for result in results:
+        if result.id in failing_ids:
+            outcomes[result.backend][result.id, result.check, result.variant] = result.status
+    findings = [_finding(group, passing, _elsewhere(group, outcomes)) for group in groups]
     return sorted(findings, key=lambda finding: (_kind(finding.example) != "crash", -len(finding.results)))
 
 
@@ -118,11 +112,12 @@ def _kind(result: Result) -> str:
 
 def _symptoms(result: Result) -> Sequence[str]:
     if _kind(result) in ("error", "crash"):
-        return [_SHAPES.sub("()", _NUMBERS.sub("#", result.message.partition("\n")[0][:300]))]
+        line = result.message.partition("\n")[0][:300].replace(result.op, "#")
+        return [_SHAPES.sub("()", _PARTICULARS.sub("#", line))]
     return result.evidence.patterns if result.evidence else ()
 
 
-def _clusters(bucket: list[Result], passing: _Passing) -> list[_Cluster]:
+def _clusters(bucket: list[Result], passing: Passing) -> list[_Cluster]:
     """Splits by the commonest symptom, and keeps a smaller part apart only if the larger cannot account for it.
 
     One bug shows its pattern only where there is room for it: a lost tail is all of a short tensor.
@@ -133,7 +128,10 @@ def _clusters(bucket: list[Result], passing: _Passing) -> list[_Cluster]:
         for symptom in _symptoms(result):
             by_symptom[symptom].append(place)
     left = dict(enumerate(bucket))
-    for symptom, places in [*sorted(by_symptom.items(), key=lambda pair: -len(pair[1])), ("", [*left])]:
+    for symptom, places in [
+        *sorted(by_symptom.items(), key=lambda pair: -len(pair[1]))[:_MOST_SYMPTOMS],
+        ("", [*left]),
+    ]:
         members = [left.pop(place) for place in places if place in left]
         if members and _kind(members[0]) not in ("error", "crash"):
             members = _not_accounted_for(members, clusters, has_symptom=bool(symptom))
@@ -148,7 +146,7 @@ def _not_accounted_for(members: list[Result], clusters: list[_Cluster], *, has_s
     """Moves members into the earlier clusters that account for them, and returns the rest."""
     for cluster in clusters:
         # A least size describes where the pattern has room to show, not where the bug is.
-        tests = [found.holds for found in cluster.conditions if not found.phrase.endswith("or more")]
+        tests = [found.holds for found in cluster.conditions if found.subject != "size"]
         if not tests and has_symptom and cluster.conditions:
             continue
         if all(test(traits) for traits in map(traits_of, members) for test in tests):
@@ -157,7 +155,56 @@ def _not_accounted_for(members: list[Result], clusters: list[_Cluster], *, has_s
     return members
 
 
-def _finding(group: list[Result], passing: _Passing) -> Finding:
+def _joined(kind: str, clusters: list[_Cluster], passing: Passing) -> list[list[Result]]:
+    """One bug in shared code shows in several operators and checks. The best-attested cluster sets the terms."""
+    leaders: list[_Cluster] = []
+    for cluster in sorted(clusters, key=lambda cluster: (not cluster.conditions, -len(cluster.results))):
+        failing = [*map(traits_of, cluster.results)]
+        peers = passing.beside(cluster.results)
+        for leader in leaders:
+            if _same_symptom(leader, cluster) and _same_conditions(kind, leader, cluster, failing, peers):
+                leader.results += cluster.results
+                break
+        else:
+            leaders.append(cluster)
+    return [leader.results for leader in leaders]
+
+
+def _same_symptom(leader: _Cluster, cluster: _Cluster) -> bool:
+    if leader.symptom == cluster.symptom:
+        return True
+    return 2 * sum(leader.symptom in _symptoms(result) for result in cluster.results) >= len(cluster.results)
+
+
+def _same_conditions(
+    kind: str, leader: _Cluster, cluster: _Cluster, failing: Sequence[Traits], peers: Sequence[Traits]
+) -> bool:
+    if not leader.conditions:
+        # Short of one message, or of operators that fail throughout in one way, the causes could be any.
+        return kind == "error" or (not peers and (bool(leader.symptom) or kind not in ("values", "distribution")))
+
+    def expected_to_fail(traits: Traits) -> bool:
+        return all(condition.holds(traits) for condition in leader.conditions)
+
+    if not all(map(expected_to_fail, failing)):
+        return False
+    alike = {found.phrase for found in leader.conditions} == {found.phrase for found in cluster.conditions}
+    return alike or sum(map(expected_to_fail, peers)) < len(failing)
+
+
+def _elsewhere(group: Sequence[Result], outcomes: Mapping[str, _Outcomes]) -> str:
+    """Where every backend fails alike, the spec or the reference is the first suspect."""
+    seen = {
+        backend: {statuses.get((result.id, result.check, result.variant)) for result in group}
+        for backend, statuses in outcomes.items()
+        if backend != group[0].backend
+    }
+    passes = [backend for backend, statuses in seen.items() if statuses <= {"pass", "xpass"}]
+    fails = [backend for backend, statuses in seen.items() if statuses <= {*FAILING, "xfail"}]
+    return "; ".join(f"{verb} on {listed(names)}" for verb, names in (("pass", passes), ("fail", fails)) if names)
+
+
+def _finding(group: list[Result], passing: Passing, elsewhere: str) -> Finding:
     counts = Counter(pattern for result in group if result.evidence for pattern in result.evidence.patterns)
     shown = {pattern: count for pattern, count in counts.most_common(3) if 4 * count >= len(group)}
 
@@ -172,4 +219,5 @@ def _finding(group: list[Result], passing: _Passing) -> Finding:
         conditions=[condition.phrase for condition in passing.conditions(group)],
         patterns=[text if count == len(group) else f"{text} (in {count:,})" for text, count in shown.items()],
         passing=len(passing.beside(group)),
+        elsewhere=elsewhere,
     )

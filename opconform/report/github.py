@@ -81,8 +81,7 @@ def _in_workspace(file: str) -> str:
 
 
 def _extent(finding: Finding) -> str:
-    counts = f"{len(finding.results):,} failing, {finding.passing:,} passing"
-    return "; ".join([counts, *finding.conditions, *finding.patterns])
+    return "; ".join([*finding.conditions, *finding.patterns, finding.extent])
 
 
 def _summary(report: Report, findings: Sequence[Finding]) -> Iterator[str]:

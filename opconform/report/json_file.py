@@ -21,7 +21,8 @@ def encode_report(report: Report) -> Iterator[bytes]:
     head = msgspec.to_builtins(replace(report, results=[]))
     del head["results"]
     head["summary"] = report.summary
-    yield msgspec.json.format(encode_json(head)).removesuffix(b"\n}") + b',\n  "results": ['
+    entries = b"".join(b'  "%s": %s,\n' % (key.encode(), encode_json(value)) for key, value in head.items())
+    yield b'{\n%s  "results": [' % entries
     for start in range(0, len(report.results), _RESULTS_PER_CHUNK):
         chunk = report.results[start : start + _RESULTS_PER_CHUNK]
         yield (b",\n" if start else b"\n") + b",\n".join([encode_json(result_to_json(result)) for result in chunk])

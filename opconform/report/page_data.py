@@ -90,6 +90,7 @@ def _finding(finding: Finding, example: int) -> dict[str, Any]:
         "title": printable(finding.title),
         "failing": len(finding.results),
         "passing": finding.passing,
+        "elsewhere": printable(finding.elsewhere),
         "conditions": [*map(printable, finding.conditions)],
         "patterns": [*map(printable, finding.patterns)],
         "example": example,

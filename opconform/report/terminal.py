@@ -66,7 +66,7 @@ def _print_findings(screen: Screen, findings: Sequence[Finding], report: Report)
             screen.line()
         screen.paragraph((f"{number:>2} {example.status.upper():<8}", "bad"), finding.title, "strong")
         facts = {
-            "results": f"{len(finding.results):,} failing, {finding.passing:,} passing",
+            "results": finding.extent,
             "cases": "; ".join(finding.conditions),
             "pattern": "; ".join(finding.patterns),
             "example": f"{example.id} {example.variant}",

@@ -10,12 +10,11 @@ from opconform.report.text import shorten
 _NAME_WIDTHS = (22, 40)
 _LONGEST_UNNUMBERED = 7
 _GAP = 2
-_LETTERS = {"k": "known failures", "u": "unsupported", "s": "skipped"}
 
 
 @dataclass(frozen=True)
 class _Cell:
-    """The count that matters most, and by letter the others that are not passes."""
+    """The count that matters most, and by their words the others that are not passes."""
 
     count: str
     word: str
@@ -75,7 +74,7 @@ def _cell(tally: Tally | None) -> _Cell:
         (tally.skipped, "skip", "doubtful"),
     ]
     (count, word, style), *rest = (choice for choice in choices if choice[0])
-    return _Cell(str(count), word, style, {other[0]: number for number, other, _ in rest if other != "ok"})
+    return _Cell(str(count), word, style, {other: number for number, other, _ in rest if other != "ok"})
 
 
 def _full(column: Sequence[_Cell]) -> list[list[Span]]:
@@ -83,7 +82,7 @@ def _full(column: Sequence[_Cell]) -> list[list[Span]]:
     return [
         [
             (f"{cell.count:>{digits}} {cell.word}", cell.style),
-            ("".join(f" +{number}{letter}" for letter, number in cell.others.items()), "doubtful"),
+            ("".join(f", {number} {word}" for word, number in cell.others.items()), "doubtful"),
         ]
         for cell in column
     ]
@@ -100,10 +99,9 @@ def _terse(column: Sequence[_Cell]) -> list[list[Span]]:
 
 
 def _print_legend(screen: Screen, cells: Sequence[_Cell], *, terse: bool) -> None:
-    letters = {letter for cell in cells for letter in cell.others if cell.word == "ok" or not terse}
-    entries = [f"{letter}: {meaning}" for letter, meaning in _LETTERS.items() if letter in letters]
-    if terse and letters:
-        entries = ["*: others are known failures, unsupported or skipped"]
+    entries = []
+    if terse and any(cell.others for cell in cells if cell.word == "ok"):
+        entries.append("*: others are known failures, unsupported or skipped")
     if any(cell.word == "-" for cell in cells):
         entries.append("-: no result")
     if entries:

@@ -46,6 +46,7 @@ def test_each_planted_bug_is_one_finding_that_says_what_sets_it_off(faulty_run):
     }
     assert len(findings) == 4
     by_op = {finding.ops[0]: finding for finding in findings}
+    assert by_op["norm"].elsewhere == "pass on numpy"
     assert len(by_op["huber_loss"].results) == 10
     assert any("tail" in pattern for pattern in by_op["huber_loss"].patterns)
     assert any("constant factor" in pattern for pattern in by_op["norm"].patterns)
@@ -85,6 +86,18 @@ def test_failures_at_random_seldom_get_a_condition():
     assert sum(bool(finding.conditions) for seed in range(40) for finding in group_failures(scattered(seed))) <= 2
 
 
+def test_cases_that_pass_for_want_of_elements_or_by_luck_add_no_condition():
+    results = sweep(lambda dtype, shape, axis: dtype == "float16" and shape not in ((0, 3), (1024,)))
+    assert group_failures(results)[0].conditions == ["only float16"]
+
+
+def test_a_word_in_the_names_of_a_sweep_beats_a_shape_that_they_happen_to_share():
+    failing = [f"edge.{name}[{dtype},7]" for name in ("inf", "attrs-inf", "minus-inf") for dtype in DTYPES]
+    passing = [f"edge.{name}[{dtype},{n}]" for name in ("tail", "nan") for dtype in DTYPES for n in (7, 9, "2x3")]
+    results = [result(f"add/{name}", "fail" if name in failing else "pass") for name in failing + passing]
+    assert group_failures(results)[0].conditions == ['only cases with "inf" in the name']
+
+
 def test_layout_comes_from_the_failing_cases():
     results = [result(f"add/edge.view[{dtype},4]", "fail", layout="strided") for dtype in DTYPES]
     results += [result(f"add/edge.plain[{dtype},4]") for dtype in DTYPES]
@@ -99,9 +112,16 @@ def test_one_bug_in_many_operators_is_one_finding():
     results = [r for op in ops for r in sweep(lambda dtype, shape, axis: math.prod(shape) % 8, op, tail)]
     (finding,) = group_failures(results)
     assert len(finding.results) == 480
-    assert finding.title == "add, sub, mul and 2 more on mine: wrong values in output"
+    assert finding.title == "add, div, mul and 2 more on mine: wrong values in output"
     assert finding.patterns == ["only the tail (in 360)"]
     assert finding.example.id == "add/edge[float16,12,axis=0]"
+
+
+def test_an_operator_with_too_few_cases_to_show_the_condition_joins_one_that_does():
+    results = sweep(lambda dtype, shape, axis: math.prod(shape) % 8, patterns=lambda *_: ("only the tail",))
+    results += [result(f"exp/a[float32,{n}]", "fail", patterns=("zeros", "only the tail")) for n in (13, 21)]
+    results += [result(f"log/a[float32,{n}]", "fail", patterns=("only the tail",)) for n in (13, 16)]
+    assert [finding.ops for finding in group_failures(results)] == [["add", "exp"], ["log"]]
 
 
 def test_two_bugs_in_one_operator_are_two_findings():
@@ -115,12 +135,23 @@ def test_two_bugs_in_one_operator_are_two_findings():
     ]
 
 
-def test_errors_group_by_message_less_its_numbers():
-    messages = ["ValueError: bad shape (3, 4) at 0x7f00", "ValueError: bad shape (5,) at 0x1234", "KeyError: 'axis'"]
+def test_errors_group_by_message_less_its_particulars():
+    messages = ["ValueError: no uint8 (3, 4) at 0x7f00", "ValueError: no bfloat16 (5,) at 0x1234", "KeyError: 'axis'"]
     results = [result(f"add/a[float32,{n}]", "error", message=message) for n, message in enumerate(messages)]
     assert [len(finding.results) for finding in group_failures(results)] == [2, 1]
 
 
+def test_crashes_of_two_operators_are_one_finding_only_if_they_share_a_condition():
+    def crashes(op, dtypes):
+        results = sweep(lambda dtype, shape, axis: dtype in dtypes, op)
+        return [result(r.id, "crash", message="SIGSEGV") if r.status == "fail" else r for r in results]
+
+    rare = [result("div/int-min[int32]", "crash", message="SIGSEGV"), result("div/plain[int32]")]
+    rare += [result("pad/wide[int32]", "crash", message="SIGSEGV"), result("pad/plain[int32]")]
+    findings = group_failures(crashes("add", ["float16"]) + crashes("exp", ["float16"]) + rare)
+    assert [finding.ops for finding in findings] == [["add", "exp"], ["div"], ["pad"]]
+
+
 def test_backends_and_unrelated_operators_stay_apart():
     results = [result(f"{op}/a[float32,3]", "fail", backend=backend) for op in ("add", "exp") for backend in "ab"]
-    assert len(group_failures(results)) == 4
+    assert [finding.elsewhere for finding in group_failures(results)] == ["fail on b"] * 2 + ["fail on a"] * 2

@@ -63,6 +63,14 @@ def test_it_opens_on_the_verdict_and_a_matrix_that_needs_no_colour(faulty):
     assert len(glyphs) == len(places)
 
 
+def test_a_dtype_that_is_only_refused_does_not_look_supported(page, tmp_path):
+    refusals = [result(f"exp/a[{dtype}]", check="rejection") for dtype in ("int32", "float16")]
+    write_reports(report_of([*refusals, result("exp/b[float16]", "unsupported")]), tmp_path)
+    open_report(page, tmp_path / "report.html")
+    expect(cell(page, "exp", "mine", "int32")).to_have_class("chip refused")
+    expect(cell(page, "exp", "mine", "float16")).to_have_class("chip unsupported")
+
+
 def test_from_the_matrix_to_a_failure_and_back_by_keyboard(faulty, faulty_run):
     faulty.locator("#filter-check").focus()
     for key in ("Tab", "ArrowDown", *["ArrowRight"] * 3):

@@ -25,9 +25,9 @@ def test_it_fits_80_columns_and_only_commands_run_over(faulty_run):
 def test_matrix_keeps_what_did_not_run_apart_from_what_passed(faulty_run):
     rows = {line.split()[0]: " ".join(line.split()[1:]) for line in reversed(own_lines(faulty_run)) if line.strip()}
     assert rows["huber_loss"] == "20 ok 10 FAIL"
-    assert rows["has_inf"] == "2 ok 1 ok +1u"
-    assert rows["has_nan"] == "2 ok 1 ok +1k"
-    assert rows["concat"] == "4 ok +1s 2 FAIL +1s"
+    assert rows["has_inf"] == "2 ok 1 ok, 1 unsup"
+    assert rows["has_nan"] == "2 ok 1 ok, 1 known"
+    assert rows["concat"] == "4 ok, 1 skip 2 FAIL, 1 skip"
 
 
 def test_a_violation_names_its_worst_element(faulty_run):

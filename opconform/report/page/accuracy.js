@@ -33,7 +33,8 @@ function accuracyView(route) {
   const ratioOf = where("ratio", (text) => (text === "inf" ? Infinity : parseFloat(text)));
   const measured = select({ dtype: route.dtype, check: route.check, status: route.status }).filter((r) => ratioOf(r) >= 0);
   const byOperator = Map.groupBy(measured, (result) => field("op", result));
-  const ops = choices.op.filter((op) => byOperator.has(op));
+  const worst = new Map([...byOperator].map(([op, results]) => [op, results.reduce((most, r) => Math.max(most, ratioOf(r)), 0)]));
+  const ops = choices.op.filter((op) => worst.has(op)).sort((a, b) => worst.get(b) - worst.get(a) || 0);
   const pitch = CHART.lane * choices.backend.length + 12;
   const height = pitch * ops.length;
   const rows = ops.map((op, row) => {

@@ -2,7 +2,8 @@
 
 const MARKS = {
   pass: "all passed",
-  partial: "passed in part, the rest did not run",
+  partial: "some passed, some not run",
+  refused: "only refusals checked",
   fail: "failed",
   error: "raised",
   crash: "crashed",
@@ -16,7 +17,11 @@ const MARKS = {
 
 function markOf(counts) {
   const worst = BY_URGENCY.find((status) => counts[status]);
-  return worst === "pass" && (counts.unsupported || counts.skip) ? "partial" : worst;
+  if (worst !== "pass") return worst;
+  const notRun = ["unsupported", "skip"].find((status) => counts[status]);
+  // To refuse invalid input is not to compute anything in that dtype.
+  if (counts.pass === counts.refusals) return notRun ?? "refused";
+  return notRun ? "partial" : "pass";
 }
 
 function countCells(results) {
@@ -24,7 +29,9 @@ function countCells(results) {
   for (const result of results) {
     const key = `${field("op", result)}\n${field("backend", result)}\n${field("dtype", result)}`;
     const counts = cells.get(key) ?? cells.set(key, {}).get(key);
-    counts[field("status", result)] = (counts[field("status", result)] ?? 0) + 1;
+    const status = field("status", result);
+    counts[status] = (counts[status] ?? 0) + 1;
+    if (status === "pass" && field("check", result) === "rejection") counts.refusals = (counts.refusals ?? 0) + 1;
   }
   return cells;
 }
@@ -79,6 +86,6 @@ function matrixView(route) {
   const legend = Object.keys(MARKS).filter((mark) => marks.has(mark)).map((mark) => html("li", {}, chip(mark), MARKS[mark]));
   return [
     html("ul", { class: "legend filters" }, html("li", {}, filterMenu("check", "Check", choices.check, route)), legend),
-    html("table", { class: "matrix", "aria-label": "Operators by backend and dtype. Arrow keys move." }, head, body),
+    html("table", { class: "matrix", style: `--columns: ${columns.length + choices.backend.length}`, "aria-label": "Operators by backend and dtype. Arrow keys move." }, head, body),
   ];
 }
