@@ -6,27 +6,32 @@ from opconform.checks.expectation import Expectation
 from opconform.core.dtypes import FORMATS, Array, widen
 
 _SAMPLE = 4096
-# So many distinct values that round up must all but never have done so. Rounding to nearest on the way to a result
-# can miss by a unit, but not downward each time.
-_FEWEST_WITNESSES = 64
-_SHARE_CUT_OFF = 0.98
+_FEWEST_WITNESSES = 48
+_SHARE_CUT_OFF = 0.995
+# A kernel's own float32 error may carry a value across a boundary that is this near, in units in the last place.
+_MARGIN = 0.03
 
 
 def is_truncated(got: Array, expectation: Expectation) -> bool:
-    if (
-        got.size < _FEWEST_WITNESSES
-        or got.itemsize != 2
-        or expectation.dtype not in FORMATS
-        or expectation.allowance is None
-    ):
+    """Whether all but every element is exactly the expected value cut off.
+
+    A correct kernel that rounds a shared term or factor can look the same, if all values have like fractions or like
+    significands. So there must be many fractions, and significands from both ends of a binade.
+    """
+    limits = FORMATS.get(expectation.dtype)
+    if limits is None or got.itemsize != 2 or got.size < 2 * _FEWEST_WITNESSES or expectation.allowance is None:
         return False
-    limits = FORMATS[expectation.dtype]
     with np.errstate(all="ignore"):
         size = np.abs(widen(expectation.values.reshape(-1)[:_SAMPLE]))
         spacing = limits.spacing(size)
-        below, fraction = np.divmod(size, spacing)
-        judged = np.isfinite(expectation.allowance.reshape(-1)[:_SAMPLE])
-        rounds_up = judged & (fraction > 0.6 * spacing) & (size > limits.smallest_normal) & (size < limits.largest)
-        cut_off = (np.abs(widen(got.reshape(-1)[:_SAMPLE])) == below * spacing)[rounds_up]
-    enough = cut_off.size >= _FEWEST_WITNESSES and cut_off.mean() >= _SHARE_CUT_OFF
-    return bool(enough and np.unique(below[rounds_up]).size >= _FEWEST_WITNESSES / 2)
+        whole = np.floor(size / spacing)
+        fraction = size / spacing - whole
+        telling = (np.abs(fraction - 0.5) < 0.5 - _MARGIN) & (size > limits.smallest_normal) & (size < limits.largest)
+        telling &= np.isfinite(expectation.allowance.reshape(-1)[:_SAMPLE])
+        cut_off = (np.abs(widen(got.reshape(-1)[:_SAMPLE])) == whole * spacing)[telling]
+    if not cut_off.size or cut_off.mean() < _SHARE_CUT_OFF:
+        return False
+    rounds_up = telling & (fraction > 0.5)
+    significands = whole[rounds_up] * limits.roundoff
+    varied = np.unique(np.rint(fraction[rounds_up] * 1024)).size >= _FEWEST_WITNESSES
+    return bool(varied and min(np.sum(significands < 0.6), np.sum(significands > 0.8)) >= _FEWEST_WITNESSES / 6)

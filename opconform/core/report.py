@@ -23,11 +23,15 @@ class BackendRecord:
 
 @dataclass(frozen=True)
 class Shard:
-    """Part `index` of `count`, from 1. `selection` is a digest of the cases before they were shared out."""
+    """Part `index` of `count`, from 1.
+
+    `selection` is a digest of the cases before they were shared out, and `positions` is where its own stand among them.
+    """
 
     index: int
     count: int
     selection: str
+    positions: tuple[int, ...] = ()
 
 
 @dataclass(kw_only=True)

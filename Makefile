@@ -1,0 +1,36 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+NATIVE := $(shell find backends/opconform_native -name '*.[ch]' -o -name '*.inc' -o -name CMakeLists.txt)
+
+export ORT_DISABLE_TELEMETRY ?= 1
+
+.PHONY: run test lint setup clean
+
+run: setup
+	$(BIN)/opconform run specs/ $(ARGS)
+
+test: setup
+	$(BIN)/pytest -n auto $(ARGS)
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+setup: $(VENV)/.project
+
+# CMake and Ninja are among the pins, so a C compiler is all that the build needs from the machine.
+$(VENV)/.project: $(VENV)/.pins pyproject.toml $(NATIVE)
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
+$(VENV)/.pins: requirements.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "opconform needs Python 3.11 or later: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --requirement requirements.txt
+	touch $@
+
+clean:
+	rm -rf $(VENV) build dist

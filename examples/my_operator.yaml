@@ -1,0 +1,3 @@
+op: soft_cap
+cases:
+  - sweep: all
