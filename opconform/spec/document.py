@@ -92,7 +92,7 @@ def _syntax_error(error: Any, data: bytes, file: str) -> SpecError:
     elif "nesting depth" in complaint:  # libyaml looks ahead, and may meet a limit of its own first
         cause = _TOO_DEEP
     elif "\N{NO-BREAK SPACE}".encode() in b"".join(lines):
-        cause = f"invalid YAML: {complaint}. This line or the one above holds a no-break space. Replace it with an ordinary one."
+        cause = f"invalid YAML: {complaint}. Replace the no-break space on this line or the one above."
     else:
         start = error.context_mark
         within = f" {error.context} from line {start.line + 1}" if start and start.line != mark.line else ""
