@@ -3,6 +3,7 @@
 import itertools
 import time
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy import stats
@@ -37,8 +38,8 @@ def main() -> None:
     for mean in (0.0, 10.0):
         attrs = {"shape": [DRAWS], "mean": mean, "std": 1.0, "a": -2.0, "b": 2.0, "seed": 1}
         law = stats.truncnorm(-2 - mean, 2 - mean, mean)
-        ours = cpu_seconds(lambda attrs=attrs: run("truncated_gaussian_random", **attrs), 3)
-        theirs = cpu_seconds(lambda law=law: law.rvs(DRAWS), 1)
+        ours = cpu_seconds(partial(run, "truncated_gaussian_random", **attrs), 3)
+        theirs = cpu_seconds(partial(law.rvs, DRAWS), 1)
         print(f"2**20 truncated normal draws, mean {mean:g}: {ours:.2f} s, {ours / theirs:.2f} times SciPy's")
 
 

@@ -80,7 +80,7 @@ def _read(schema: onnx.defs.OpSchema) -> Schema:
     def parameter(formal: onnx.defs.OpSchema.FormalParameter) -> Parameter:
         return Parameter(formal.name, formal.type_str, frozenset(map(dtypes.from_type_string, formal.types)))
 
-    attributes = schema.attributes
+    attributes: Mapping[str, Any] = schema.attributes
     defaults = {
         name: onnx.helper.get_attribute_value(attribute.default_value)
         for name, attribute in attributes.items()

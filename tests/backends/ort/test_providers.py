@@ -7,6 +7,7 @@ from onnxruntime.capi import onnxruntime_pybind11_state as status
 
 from opconform import DeviceError, Unavailable, Unsupported
 from opconform_ort import OrtBackend, errors, options, selection
+from opconform_ort.probe import Probe
 from support.ort_calls import call, f32
 
 SPEC = "op: concat\ndtype: float32\nshape: [3]\ncases:\n  - {name: two, inputs: {x0: {}, x1: {}}, attrs: {axis: 0}}\n"
@@ -99,6 +100,17 @@ def test_clashing_builds_are_exit_3_with_the_remedy(opconform, tmp_path):
     done = opconform("run", "spec.yaml", "-b", "ort", "-j", 1, env={"PYTHONPATH": str(record.parent)})
     assert done.code == 3
     assert "pip uninstall -y onnxruntime" in " ".join(done.output.split())
+
+
+def test_a_failure_is_a_device_error_if_the_probe_no_longer_runs():
+    backend = OrtBackend()
+    backend._probe = Probe(backend._provider)
+    clash = call("concat", f32([1]), f32([1, 2]), axis=0)
+    with pytest.raises(ValueError, match="dimensions must match"):
+        backend.forward(clash)
+    backend._probe._session = None
+    with pytest.raises(DeviceError, match="dimensions must match"):
+        backend.forward(clash)
 
 
 def test_tf32_is_off_unless_asked_for(monkeypatch):
