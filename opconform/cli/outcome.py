@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from opconform.core.report import Report
 
 
-def show_and_exit(report: "Report", directory: Path) -> NoReturn:
+def show_and_exit(report: "Report", directory: Path | None) -> NoReturn:
     from opconform.report.github import publish
     from opconform.report.terminal import print_report
 
@@ -18,6 +18,6 @@ def show_and_exit(report: "Report", directory: Path) -> NoReturn:
         print_report(report, directory)
         publish(report)
         sys.stdout.flush()
-    except BrokenPipeError:  # the reports are on disk, and the exit code must stay theirs
+    except BrokenPipeError:  # the exit code must stay the run's
         discard_output()
     sys.exit(report.exit_code)

@@ -3,9 +3,10 @@
 import os
 import signal
 import sys
-from collections.abc import Generator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor, Future
-from queue import SimpleQueue
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from concurrent.futures import BrokenExecutor, Future, InvalidStateError
+from contextlib import suppress
+from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
 from opconform.core.backend import Description
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 # Up to here, starting every backend again in each worker takes longer than the cases do.
 _FEW_CASES = 32
 _QUEUED_PER_WORKER = 4
+_POOL_CHECK_SECONDS = 1
 
 
 class LocalExecutor:
@@ -71,13 +73,19 @@ def _run_in_pool(job: Job, admission: Admission, workers: int) -> Generator[tupl
                     future = pool.schedule(_run_case, [case])
                 except RuntimeError:  # pebble gives up on a pool whose worker was killed while it was idle
                     _stop(pool)
+                    _fail_unfinished(under_way)
                     pool = _new_pool(job, workers)
                     future = pool.schedule(_run_case, [case])
                 under_way[future] = case
                 future.add_done_callback(done.put)
             if not under_way:
                 return
-            finished = done.get()
+            try:
+                finished = done.get(timeout=_POOL_CHECK_SECONDS)
+            except Empty:
+                if not pool.active:  # a case that was queued just as it gave up would never finish
+                    _fail_unfinished(under_way)
+                continue
             case = under_way.pop(finished)
             admission.release(case)
             error = finished.exception()
@@ -91,6 +99,12 @@ def _run_in_pool(job: Job, admission: Admission, workers: int) -> Generator[tupl
                 )
     finally:
         _stop(pool)
+
+
+def _fail_unfinished(futures: Iterable[Future[Finished]]) -> None:
+    for future in futures:
+        with suppress(InvalidStateError):
+            future.set_exception(BrokenExecutor())
 
 
 def _new_pool(job: Job, workers: int) -> "ProcessPool":

@@ -1,12 +1,13 @@
 """Joins the reports of a run's shards into the report that one machine would have written."""
 
-import heapq
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from opconform.core.errors import UsageError
+from opconform.core.errors import Location, UsageError
 from opconform.core.report import Report, Shard
+from opconform.core.result import Result
 from opconform.report.text import listed
 from opconform.runner.exit_codes import ExitCode
 from opconform.runner.verdict import NOTHING_CHECKED_PATTERN, Verdict
@@ -31,7 +32,7 @@ def merge_reports(named: Sequence[tuple[str, Report]]) -> Report:
         started=min(report.started for report in reports),
         seconds=max(report.seconds for report in reports),
         excerpts={place: text for report in reports for place, text in report.excerpts.items()},
-        results=list(heapq.merge(*(report.results for report in reports), key=lambda result: result.op)),
+        results=sorted((result for report in reports for result in report.results), key=_place_in_specs),
     )
     verdict = Verdict(warnings=[warning for report in reports for warning in report.warnings])
     # One shard may well check nothing. That counts only if the others check nothing either.
@@ -42,6 +43,11 @@ def merge_reports(named: Sequence[tuple[str, Report]]) -> Report:
     verdict.require_checks(merged.results, [label for label in merged.backends if _idle_by_name(label, reports)])
     verdict.settle(merged)
     return merged
+
+
+def _place_in_specs(result: Result) -> tuple[tuple[str, ...], int, str]:
+    origin = result.origin or Location("")
+    return Path(origin.file).parts, origin.line, result.id
 
 
 def _idle_by_name(label: str, reports: Sequence[Report]) -> bool:
@@ -70,7 +76,7 @@ def _in_shard_order(named: Sequence[tuple[str, Report]]) -> list[Report]:
 def _finished_shard(name: str, report: Report) -> Shard:
     if report.shard is None:
         raise UsageError(f"{name} is not the report of a shard. Run with --shard I/N.")
+    which = f"{report.shard.index}/{report.shard.count}"
     if not report.complete:
-        which = f"{report.shard.index}/{report.shard.count}"
         raise UsageError(f"{name}: shard {which} is incomplete. {' '.join(report.problems[:1])}")
     return report.shard

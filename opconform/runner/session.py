@@ -9,7 +9,7 @@ from pathlib import Path
 
 from opconform.core.backend import Description
 from opconform.core.case import Case
-from opconform.core.errors import RunnerError
+from opconform.core.errors import RunnerError, UsageError
 from opconform.core.report import Report, Shard
 from opconform.core.result import FAILING, Result
 from opconform.ops.registry import load_plugins
@@ -58,8 +58,16 @@ class Settings:
     resume: bool
 
 
-def run(settings: Settings) -> Report:
-    """Raises UsageError before anything has run or been overwritten, and RunnerError if no report can be written."""
+@dataclass(frozen=True)
+class Outcome:
+    """`saved` is whether the report is on disk."""
+
+    report: Report
+    saved: bool
+
+
+def run(settings: Settings) -> Outcome:
+    """Raises UsageError before anything has run."""
     return _Session(settings).run()
 
 
@@ -88,7 +96,7 @@ class _Session:
         self._failures = 0
         self._complete = False
 
-    def run(self) -> Report:
+    def run(self) -> Outcome:
         settings = self._settings
         for label in self._job.labels:
             parse_label(label)
@@ -104,6 +112,12 @@ class _Session:
                 self._verdict.object(ExitCode.INTERRUPTED, self._interruption())
             except RunnerError as error:
                 self._verdict.object(ExitCode.CANNOT_RUN, str(error))
+            except UsageError:
+                raise
+            except Exception as error:
+                self._verdict.object(ExitCode.CANNOT_RUN, f"opconform itself failed: {error!r}")
+                self._conclude()
+                raise
             return self._conclude()
 
     def _execute(self, cleanup: ExitStack) -> None:
@@ -115,6 +129,8 @@ class _Session:
         self._plan = make_plan(settings.selection, settings.seed)
         if settings.selection.shard:
             self._shard = Shard(*settings.selection.shard, selection_digest(self._plan.selected))
+        if not settings.resume:  # which may yet be refused
+            self._mark_unfinished()
         self._descriptions = executor.describe()
         shipped = {
             label: read_entries(Path(file) for file in description.known_failures)
@@ -125,7 +141,8 @@ class _Session:
         self._journal = cleanup.enter_context(
             closing(Journal(settings.out, self._conditions(), resume=settings.resume))
         )
-        self._mark_unfinished()
+        if settings.resume:
+            self._mark_unfinished()
         for case_id, finished in self._journal.recall(self._plan.cases).items():
             self._accept(case_id, finished)
         remaining = [case for case in self._plan.cases if case.id not in self._finished]
@@ -192,7 +209,7 @@ class _Session:
             return f"{cause} before any case had run."
         return f"{cause} after {len(self._finished):,} of {counted(len(self._plan.cases), 'case')}. --resume goes on."
 
-    def _conclude(self) -> Report:
+    def _conclude(self) -> Outcome:
         finished = [self._finished[case.id] for case in self._plan.cases if case.id in self._finished]
         report = self._report([result for case in finished for result in case.results])
         self._note_unchecked()
@@ -206,10 +223,15 @@ class _Session:
         if self._settings.update_known:
             self._update_known(self._settings.update_known, report.results)
         self._verdict.settle(report)
-        write_reports(report, self._settings.out)
+        try:
+            write_reports(report, self._settings.out)
+        except RunnerError as error:
+            self._verdict.object(ExitCode.CANNOT_RUN, f"{error} Make room, and --resume goes on from what was saved.")
+            self._verdict.settle(report)
+            return Outcome(report, saved=False)
         if self._journal and self._complete:
             self._journal.remove()
-        return report
+        return Outcome(report, saved=True)
 
     def _note_unchecked(self) -> None:
         unchecked = [self._unchecked[case.id] for case in self._plan.cases if case.id in self._unchecked]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opconform.core.backend import Call, OutputInfo
-from opconform.core.dtypes import ALL, Array, name_of, numpy_dtype
+from opconform.core.dtypes import ALL, name_of, numpy_dtype
 from opconform.core.exchange import Reply, Request
 from opconform.runner.channel import INLINE_BYTES
 
@@ -18,7 +18,7 @@ def pack_request(request: Request) -> Packed:
     call = request.call
     inputs = list(map(_pack_value, call.inputs))
     outputs = [(output.name, name_of(output.dtype), output.shape) for output in call.outputs]
-    cotangents = request.cotangents and list(map(_pack_value, request.cotangents))
+    cotangents = None if request.cotangents is None else list(map(_pack_value, request.cotangents))
     return call.op, inputs, dict(call.attrs), name_of(call.dtype), outputs, request.layouts, cotangents, request.wrt
 
 
@@ -48,7 +48,7 @@ def _pack_value(value: Any) -> Packed:
     return dtype, value.shape, pickle.PickleBuffer(value.ravel().view(np.uint8).data)
 
 
-def _unpack_value(packed: Packed) -> Array | Any:
+def _unpack_value(packed: Packed) -> Any:
     dtype, shape, content = packed
     return content if dtype is None else np.ndarray(shape, numpy_dtype(dtype), content)
 

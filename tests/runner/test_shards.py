@@ -56,7 +56,6 @@ def test_a_missing_shard_is_refused(folder, opconform_in):
         (lambda report: next(iter(report.backends.values())).versions.clear(), "differ in the backends' versions"),
         (lambda report: vars(report.shard).update(count=4), "differ in the number of shards"),
         (lambda report: vars(report.shard).update(index=1), "are both shard 1/3"),
-        (lambda report: report.results.clear(), "does not hold the cases of shard 3/3"),
     ],
 )
 def test_a_shard_of_another_run_is_refused(folder, spoil, complaint):

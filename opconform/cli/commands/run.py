@@ -71,4 +71,5 @@ def command(**given: Any) -> None:
 
     selection = Selection(**{name: given.pop(name) for name in Selection.__dataclass_fields__})
     settings = Settings(selection=selection, **given)
-    show_and_exit(run(settings), settings.out)
+    outcome = run(settings)
+    show_and_exit(outcome.report, settings.out if outcome.saved else None)
