@@ -25,6 +25,10 @@ _SUFFIXES = (".yaml", ".yml")
 
 def shipped_suite() -> Path:
     """The folder of the specs that come with the package."""
+    # An editable install holds only a copy, made when it was installed.
+    checkout = Path(__file__).parents[2]
+    if (checkout / "pyproject.toml").is_file() and (checkout / "specs").is_dir():
+        return checkout / "specs"
     return Path(str(resources.files("opconform") / "specs"))
 
 
