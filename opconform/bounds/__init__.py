@@ -6,8 +6,22 @@ no rule raises `Untraceable`. The hints are for references, and change nothing o
 
 from opconform.bounds import contraction, elementwise, movement, reductions, selection  # noqa: F401 (their rules)
 from opconform.bounds.backward import gradients
-from opconform.bounds.hints import constant, joined, plain, uncertain
+from opconform.bounds.casts import computed_in
+from opconform.bounds.hints import accumulated, constant, joined, plain, uncertain, without_derivative
 from opconform.bounds.precision import Precision
 from opconform.bounds.tracked import Tracked, Untraceable, track
 
-__all__ = ["Precision", "Tracked", "Untraceable", "constant", "gradients", "joined", "plain", "track", "uncertain"]
+__all__ = [
+    "Precision",
+    "Tracked",
+    "Untraceable",
+    "accumulated",
+    "computed_in",
+    "constant",
+    "gradients",
+    "joined",
+    "plain",
+    "track",
+    "uncertain",
+    "without_derivative",
+]

@@ -37,3 +37,17 @@ def uncertain(x: Any, *, steps: Any = 0.0, of: Any = None, by: Any = 0.0) -> Any
     extra = np.nan_to_num(np.abs(plain(x if of is None else of)), posinf=0.0) * steps * x.precision.step + by
     tame = x.tame and bool(np.all(extra <= x.precision.huge))
     return Tracked(x.value, x.bound + extra, x.precision, tame, x.node)
+
+
+def accumulated(x: Any, terms: int) -> Any:
+    """x, which a kernel may load into its accumulator before it adds so many terms, as it does with a bias."""
+    if not isinstance(x, Tracked):
+        return x
+    return uncertain(x, by=np.nan_to_num(np.abs(x.value), posinf=0.0) * (terms * x.precision.accumulator))
+
+
+def without_derivative(x: Any, where: Any) -> Any:
+    """x, whose gradient is not judged at these elements: for a point at which the definition jumps."""
+    if not isinstance(x, Tracked) or not np.any(where):
+        return x
+    return x.detached().derived_from([(x, lambda cotangent: uncertain(cotangent, by=np.where(where, np.inf, 0.0)))])

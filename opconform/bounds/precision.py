@@ -23,6 +23,7 @@ class Precision:
         product: That of each term of a matrix product.
         tiny: Results below this may be flushed to zero.
         huge: Nothing computed from a value above this is judged.
+        backward: Whether it models a backward kernel.
     """
 
     bits: int
@@ -31,6 +32,7 @@ class Precision:
     product: float
     tiny: float
     huge: float
+    backward: bool = False
 
     @staticmethod
     def of(dtypes: Iterable[str], reduced: str | None = None) -> "Precision":
@@ -44,7 +46,7 @@ class Precision:
 
     def for_gradients(self) -> "Precision":
         """Backward formulas differ in the powers that they form, so only the square root of the range is safe."""
-        return replace(self, tiny=math.sqrt(self.tiny), huge=math.sqrt(self.huge))
+        return replace(self, tiny=math.sqrt(self.tiny), huge=math.sqrt(self.huge), backward=True)
 
     def without_rounding(self) -> "Precision":
         """What is left of a bound then comes from kinks and ties alone."""
