@@ -1,0 +1,3 @@
+op: einsum
+cases:
+  - sweep: all

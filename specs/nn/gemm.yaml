@@ -1,0 +1,3 @@
+op: gemm
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: mat_mul
+cases:
+  - sweep: all
