@@ -1,11 +1,14 @@
 """Operators whose every output element depends on one element of each input."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import TypeAlias
 
-from opconform.core.dtypes import FLOATS, FORMATS, Scalar, item_size
-from opconform.ops.definition import Family, Operator
+from opconform.core.dtypes import FLOATS, FORMATS, INTEGERS, Scalar, integer_range, item_size
+from opconform.ops.definition import Family, Operator, Sweep
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.edges import (
     BODY_AND_TAIL,
@@ -21,105 +24,144 @@ from opconform.ops.families.edges import (
     special_values,
 )
 
+# Whether a sweep may hand a kernel these values of a dtype together, one for each input.
+Admits: TypeAlias = Callable[[str, Sequence[Scalar]], bool]
+
+
+def _anything(dtype: str, row: Sequence[Scalar]) -> bool:
+    return True
+
+
+def _gets_geometry(operator: Operator, dtype: str) -> bool:
+    """Integer kernels share their indexing, so the narrowest and the widest stand for the rest."""
+    return dtype not in INTEGERS or dtype in ("uint8", "int64") or is_lead(operator, dtype)
+
 
 def _shapes(operator: Operator, dtype: str) -> Iterator[Draft]:
-    yield edge(operator, "scalar", ())
+    if _gets_geometry(operator, dtype):
+        yield edge(operator, "scalar", ())
     if is_lead(operator, dtype):
         yield edge(operator, "rank", (2, 3, 4, 5))
         yield edge(operator, "rank", (3, 1, 2, 1, 2, 3, 2))
 
 
 def _empty(operator: Operator, dtype: str) -> Iterator[Draft]:
-    yield edge(operator, "empty", (3, 0, 2))
+    if _gets_geometry(operator, dtype):
+        yield edge(operator, "empty", (3, 0, 2))
     if is_lead(operator, dtype):
         yield edge(operator, "empty", (0,))
 
 
 def _tails(operator: Operator, dtype: str) -> Iterator[Draft]:
-    for length in lengths(operator, dtype):
-        yield edge(operator, "tail", (length,))
+    for length in lengths(operator, dtype) if _gets_geometry(operator, dtype) else (BODY_AND_TAIL,):
+        yield edge(operator, "tail", (length,), grad=None if length == 17 else True)
 
 
-def meeting(operator: Operator, name: str, values: Sequence[Scalar], partners: Sequence[Scalar]) -> Draft:
-    """Each value meets each other and each partner, in every input, and falls in a vector loop's body and tail."""
-    names = data_inputs(operator)
-    rows = [
-        row
-        for row in itertools.product(range(len(values) + len(partners)), repeat=len(names))
-        if min(row) < len(values)
-    ]
-    pool = [*values, *partners]
-    if len(names) == 1:
-        rows = [(place,) for place in range(len(pool))]
-    # The last elements, which make the tail, begin the cycle afresh.
+def in_body_and_tail(operator: Operator, name: str, rows: Sequence[Sequence[Scalar]]) -> Draft:
+    """Each row, of one value for each input, falls in a vector loop's body, and the first few in its tail too."""
     length = -(-(BODY_AND_TAIL - 3) // len(rows)) * len(rows) + 3
-    inputs = {name: drawn("cycle", [pool[row[column]] for row in rows]) for column, name in enumerate(names)}
-    return edge(operator, name, (length,), inputs=inputs)
+    columns = zip(data_inputs(operator), zip(*rows, strict=True), strict=True)
+    return edge(operator, name, (length,), inputs={name: drawn("cycle", column) for name, column in columns})
 
 
-def _special(operator: Operator, dtype: str) -> Iterator[Draft]:
-    groups = special_values(dtype)
+def _meetings(values: Sequence[Scalar], partners: Sequence[Scalar], count: int) -> list[list[Scalar]]:
+    """Each value with each other and with each partner, in each of `count` inputs."""
+    pool = [*values, *partners]
+    rows = itertools.product(range(len(pool)), repeat=count)
+    return [[pool[place] for place in row] for row in rows if count == 1 or min(row) < len(values)]
+
+
+def _special(operator: Operator, dtype: str, admits: Admits) -> Iterator[Draft]:
+    groups, count = special_values(dtype), len(data_inputs(operator))
     for name, values in groups.items():
-        partners = (
-            *ordinary_values(dtype),
-            *(groups["inf"] if name == "nan" and len(data_inputs(operator)) > 1 else ()),
-        )
-        draft = meeting(operator, name, values, partners)
+        partners = (*ordinary_values(dtype), *(groups["inf"] if name == "nan" and count > 1 else ()))
+        rows = [row for row in _meetings(values, partners, count) if admits(dtype, row)]
         # With several inputs every element has one of the values, and so no derivative.
-        yield replace(draft, grad=False) if name in ("nan", "inf") and len(draft.inputs) > 1 else draft
+        yield replace(in_body_and_tail(operator, name, rows), grad=name not in ("nan", "inf") or count == 1)
 
 
 def _magnitudes(operator: Operator, dtype: str) -> Iterator[Draft]:
-    for name, sizes in magnitude_ranges(dtype).items():
-        yield edge(operator, name, (515,), inputs=dict.fromkeys(data_inputs(operator), drawn("magnitudes", sizes)))
+    ranges: Mapping[str, Sequence[float]] = magnitude_ranges(dtype)
+    if dtype in INTEGERS:
+        low, high = integer_range(dtype)
+        ranges = {"any-size": (1, high) if low else (1, high, 1)}
+    for name, sizes in ranges.items():
+        inputs = dict.fromkeys(data_inputs(operator), drawn("magnitudes", sizes))
+        yield edge(operator, name, (515,), inputs=inputs, grad=True)
 
 
-def _kinks(operator: Operator, dtype: str) -> Iterator[Draft]:
+def _saturation(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """Where exp(x) or exp(2x) is about to overflow or vanish, which is where kernels clamp their argument."""
+    if dtype in FLOATS:
+        limits = FORMATS[dtype]
+        ends = [math.log(end) for end in (limits.largest, limits.smallest_normal, limits.smallest_subnormal)]
+        centres = [*ends, ends[0] / 2, math.log(limits.roundoff), math.log(limits.roundoff) / 2]
+        rows = [[sign * (centre + eighths / 8)] for centre in centres for sign in (1, -1) for eighths in range(-8, 9)]
+        yield in_body_and_tail(operator, "saturation", rows)
+
+
+def _approaching(points: Sequence[float], dtype: str) -> list[float]:
+    """Values ever closer to each point, from both sides."""
+    gaps = [1.37 * 2.0**-power for power in range(1, FORMATS[dtype].bits_of_precision)]
+    return [point + side * gap for point in points for side in (1, -1) for gap in gaps]
+
+
+def _kinks(operator: Operator, dtype: str, admits: Admits) -> Iterator[Draft]:
     names = data_inputs(operator)
     if len(names) > 1:
         ties = (0, 1) if dtype == "bool" else ordinary_values(dtype)
-        yield edge(operator, "ties", (BODY_AND_TAIL,), inputs=dict.fromkeys(names, drawn("choice", ties)))
+        rows = [row for row in itertools.product(ties, repeat=len(names)) if admits(dtype, row)]
+        yield in_body_and_tail(operator, "ties", rows)
     if operator.points and dtype in FLOATS:
         for attrs in operator.vary:
             full = {name: attribute.default for name, attribute in operator.attributes.items()} | dict(attrs)
+            points = list(operator.points(full))
+            values = [*neighbours(points, dtype), *_approaching(points, dtype)]
             # With the other inputs at 0, a point is also a difference between inputs.
-            inputs = dict.fromkeys(names[1:], drawn("fill", 0))
-            inputs[names[0]] = drawn("cycle", neighbours(operator.points(full), dtype))
-            yield Draft("kink", (BODY_AND_TAIL,), attrs, inputs)
+            inputs = dict.fromkeys(names[1:], drawn("fill", 0)) | {names[0]: drawn("cycle", values)}
+            yield Draft("kink", (max(BODY_AND_TAIL, len(values) + 3),), attrs, inputs)
 
 
 def _attributes(operator: Operator, dtype: str) -> Iterator[Draft]:
-    for attrs in operator.vary[1:]:
+    names = data_inputs(operator)
+    for attrs in operator.vary[1:] if _gets_geometry(operator, dtype) else ():
         yield Draft("attrs", (5, 27), attrs)
         if dtype in FLOATS:
-            names = data_inputs(operator)
             yield Draft("attrs-big", (5, 27), attrs, dict.fromkeys(names, drawn("magnitudes", (0.01, 300))))
-            yield Draft(
-                "attrs-inf",
-                (7,),
-                attrs,
-                {names[0]: drawn("cycle", (*special_values(dtype)["inf"], 0.5))}
-                | dict.fromkeys(names[1:], InputDraft()),
-            )
+            first = drawn("cycle", (*special_values(dtype)["inf"], 0.5))
+            yield Draft("attrs-inf", (7,), attrs, {names[0]: first} | dict.fromkeys(names[1:], InputDraft()))
 
 
 def _layouts(operator: Operator, dtype: str) -> Iterator[Draft]:
-    return in_layouts(operator, dtype, edge(operator, "", (2, 3, 5, 7)))
+    if _gets_geometry(operator, dtype):
+        yield from in_layouts(operator, dtype, edge(operator, "", (2, 3, 5, 7), grad=True))
 
 
 def _broadcasts(operator: Operator, dtype: str) -> Iterator[Draft]:
-    names = (
-        ["x0", "x1"]
-        if operator.variadic
-        else [name for name in operator.inputs if name not in operator.optional_inputs]
-    )
+    required = [name for name in operator.inputs if name not in operator.optional_inputs]
+    names = data_inputs(operator) if operator.variadic else required
     pairs = {"scalar-last": ((3, 19), ()), "scalar-first": ((), (3, 19)), "both": ((4, 1, 5), (3, 1))}
     if is_lead(operator, dtype):
         pairs |= {"row": ((5, 17), (17,)), "column": ((5, 1), (5, 17)), "channel": ((2, 3, 4, 5), (3, 1, 1))}
         pairs |= {"square": ((4, 4), (4,)), "one": ((1,), (1, 1, 1)), "empty": ((2, 1, 3), (0, 1))}
-    for label, (first, last) in pairs.items():
+        pairs |= {"alternating": ((2, 1, 3, 1, 2, 1), (1, 2, 1, 3, 1, 2)), "long": ((3, 1, 4099), (5, 1))}
+    for label, (first, last) in pairs.items() if _gets_geometry(operator, dtype) else ():
         inputs = dict.fromkeys(names[:-1], InputDraft(shape=first)) | {names[-1]: InputDraft(shape=last)}
-        yield edge(operator, f"broadcast-{label}", None, inputs=inputs)
+        yield edge(operator, f"broadcast-{label}", None, inputs=inputs, grad=None if is_lead(operator, dtype) else True)
+
+
+def _special_broadcasts(operator: Operator, dtype: str, admits: Admits) -> Iterator[Draft]:
+    """Kernels have loops of their own for an operand that stays the same, so the special values go through those."""
+    if dtype == "bool":
+        return
+    pool = [*itertools.chain(*special_values(dtype).values()), *ordinary_values(dtype)]
+    columns = pool, [last for last in pool if all(admits(dtype, (first, last)) for first in pool)]
+    for label, steady in (("first", 0), ("last", 1)):
+        inputs = {
+            name: drawn("cycle", values, shape=(len(values), 1) if place == steady else (1, 67))
+            for place, (name, values) in enumerate(zip(data_inputs(operator), columns, strict=True))
+        }
+        yield edge(operator, f"special-steady-{label}", None, inputs=inputs, grad=False)
 
 
 def nan_patterns(dtype: str) -> dict[str, int]:
@@ -138,18 +180,42 @@ def nan_payloads(operator: Operator, dtype: str) -> Iterator[Draft]:
             yield edge(operator, f"nan-{name}", (BODY_AND_TAIL,), inputs=inputs, grad=False)
 
 
-ELEMENTWISE = Family(
-    "elementwise",
-    {
+def _sweeps(admits: Admits) -> dict[str, Sweep]:
+    return {
         "shapes": _shapes,
         "empty": _empty,
         "tails": _tails,
-        "special": _special,
+        "special": partial(_special, admits=admits),
         "magnitudes": _magnitudes,
-        "kinks": _kinks,
+        "kinks": partial(_kinks, admits=admits),
         "attributes": _attributes,
         "layouts": _layouts,
-    },
-    coupled_axes=lambda attrs, rank: (),
-)
-BROADCASTING = Family("broadcasting", {**ELEMENTWISE.sweeps, "broadcasts": _broadcasts}, ELEMENTWISE.coupled_axes)
+    }
+
+
+def extended(family: Family, name: str, **sweeps: Sweep) -> Family:
+    return replace(family, name=name, sweeps={**family.sweeps, **sweeps})
+
+
+def broadcasting(admits: Admits = _anything) -> Family:
+    """The family of two data inputs that broadcast against each other."""
+    special = partial(_special_broadcasts, admits=admits)
+    sweeps = {**_sweeps(admits), "broadcasts": _broadcasts, "special-broadcasts": special}
+    return extended(ELEMENTWISE, "broadcasting", **sweeps)
+
+
+def in_each_mode(family: Family) -> Family:
+    """For an attribute that selects another kernel: each of the operator's sets of attributes gets every sweep."""
+
+    def repeated(sweep: Sweep, operator: Operator, dtype: str) -> Iterator[Draft]:
+        for attrs in operator.vary:
+            yield from sweep(replace(operator, vary=(attrs,)), dtype)
+
+    sweeps = {name: partial(repeated, sweep) for name, sweep in family.sweeps.items() if name != "attributes"}
+    return replace(family, sweeps=sweeps)
+
+
+ELEMENTWISE = Family("elementwise", _sweeps(_anything), coupled_axes=lambda attrs, rank: ())
+BROADCASTING = broadcasting()
+# Functions of one input that kernels compute from exponentials.
+EXPONENTIAL = extended(ELEMENTWISE, "exponential", saturation=_saturation)

@@ -1,0 +1,3 @@
+op: celu
+cases:
+  - sweep: all

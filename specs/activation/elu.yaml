@@ -1,0 +1,3 @@
+op: elu
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: geglu
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: gelu
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: hard_sigmoid
+cases:
+  - sweep: all

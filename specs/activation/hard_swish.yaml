@@ -1,0 +1,3 @@
+op: hard_swish
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: leaky_relu
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: log_sigmoid
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: mish
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: prelu
+cases:
+  - sweep: all

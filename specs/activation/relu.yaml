@@ -1,0 +1,3 @@
+op: relu
+cases:
+  - sweep: all

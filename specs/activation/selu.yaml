@@ -1,0 +1,3 @@
+op: selu
+cases:
+  - sweep: all

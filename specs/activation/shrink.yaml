@@ -1,0 +1,3 @@
+op: shrink
+cases:
+  - sweep: all

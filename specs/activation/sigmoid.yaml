@@ -1,0 +1,3 @@
+op: sigmoid
+cases:
+  - sweep: all

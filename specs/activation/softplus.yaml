@@ -1,0 +1,3 @@
+op: softplus
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: softsign
+cases:
+  - sweep: all

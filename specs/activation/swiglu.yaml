@@ -1,0 +1,3 @@
+op: swiglu
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: swish
+cases:
+  - sweep: all

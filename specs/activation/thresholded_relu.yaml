@@ -1,0 +1,3 @@
+op: thresholded_relu
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: abs
+cases:
+  - sweep: all

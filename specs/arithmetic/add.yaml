@@ -1,0 +1,3 @@
+op: add
+cases:
+  - sweep: all

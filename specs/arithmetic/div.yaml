@@ -1,0 +1,3 @@
+op: div
+cases:
+  - sweep: all

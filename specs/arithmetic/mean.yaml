@@ -1,0 +1,3 @@
+op: mean
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: mod
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: mul
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: neg
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: pow
+cases:
+  - sweep: all

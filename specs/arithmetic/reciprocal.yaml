@@ -1,0 +1,3 @@
+op: reciprocal
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: sign
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: sub
+cases:
+  - sweep: all

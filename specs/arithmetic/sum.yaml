@@ -1,0 +1,3 @@
+op: sum
+cases:
+  - sweep: all

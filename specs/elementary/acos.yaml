@@ -1,0 +1,3 @@
+op: acos
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: acosh
+cases:
+  - sweep: all

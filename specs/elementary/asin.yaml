@@ -1,0 +1,3 @@
+op: asin
+cases:
+  - sweep: all

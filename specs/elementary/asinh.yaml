@@ -1,0 +1,3 @@
+op: asinh
+cases:
+  - sweep: all

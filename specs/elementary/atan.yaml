@@ -1,0 +1,3 @@
+op: atan
+cases:
+  - sweep: all

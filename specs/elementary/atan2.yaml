@@ -1,0 +1,3 @@
+op: atan2
+cases:
+  - sweep: all

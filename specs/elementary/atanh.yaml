@@ -1,0 +1,3 @@
+op: atanh
+cases:
+  - sweep: all

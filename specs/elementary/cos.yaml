@@ -1,0 +1,3 @@
+op: cos
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: cosh
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: erf
+cases:
+  - sweep: all

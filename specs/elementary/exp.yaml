@@ -1,0 +1,3 @@
+op: exp
+cases:
+  - sweep: all

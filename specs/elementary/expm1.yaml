@@ -1,0 +1,3 @@
+op: expm1
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: log
+cases:
+  - sweep: all

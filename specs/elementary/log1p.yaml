@@ -1,0 +1,3 @@
+op: log1p
+cases:
+  - sweep: all

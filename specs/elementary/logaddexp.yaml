@@ -1,0 +1,3 @@
+op: logaddexp
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: rsqrt
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: sin
+cases:
+  - sweep: all

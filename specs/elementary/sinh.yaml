@@ -1,0 +1,3 @@
+op: sinh
+cases:
+  - sweep: all

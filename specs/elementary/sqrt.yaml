@@ -1,0 +1,3 @@
+op: sqrt
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: tan
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: tanh
+cases:
+  - sweep: all
