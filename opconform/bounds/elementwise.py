@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import scipy
 
+from opconform.bounds.hints import uncertain
 from opconform.bounds.steps import scale, step, unbroadcast
 from opconform.bounds.tracked import RULES, Pullback, Tracked, lift_all, rule
 from opconform.core.dtypes import Array
@@ -17,10 +18,11 @@ Slope = Callable[..., Any]
 
 # How many units in the last place a library may be off, after OpenCL's full profile, and the derivatives. Those are
 # written as backward kernels write them, from the result, so that their bounds allow for the same cancellation.
+# The uncertain ones are also written from x, as exp(x), 1/cos²(x) and 1/cosh²(x), with those functions' errors.
 _FUNCTIONS: dict[str, tuple[float, *tuple[Slope, ...]]] = {
     "exp": (4, lambda x, y: y),
     "exp2": (4, lambda x, y: y * math.log(2)),
-    "expm1": (4, lambda x, y: y + 1),
+    "expm1": (4, lambda x, y: uncertain(y + 1, steps=4)),
     "log": (4, lambda x, y: 1 / x),
     "log2": (4, lambda x, y: 1 / (x * math.log(2))),
     "log10": (4, lambda x, y: 1 / (x * math.log(10))),
@@ -28,13 +30,13 @@ _FUNCTIONS: dict[str, tuple[float, *tuple[Slope, ...]]] = {
     "cbrt": (4, lambda x, y: 1 / (3 * y * y)),
     "sin": (4, lambda x, y: np.cos(x)),
     "cos": (4, lambda x, y: -np.sin(x)),
-    "tan": (5, lambda x, y: 1 + y * y),
+    "tan": (5, lambda x, y: uncertain(1 + y * y, steps=8)),
     "arcsin": (4, lambda x, y: 1 / np.sqrt(1 - x * x)),
     "arccos": (4, lambda x, y: -1 / np.sqrt(1 - x * x)),
     "arctan": (5, lambda x, y: 1 / (1 + x * x)),
     "sinh": (4, lambda x, y: np.cosh(x)),
     "cosh": (4, lambda x, y: np.sinh(x)),
-    "tanh": (5, lambda x, y: 1 - y * y),
+    "tanh": (5, lambda x, y: uncertain(1 - y * y, steps=8)),
     "arcsinh": (4, lambda x, y: 1 / np.sqrt(x * x + 1)),
     "arccosh": (4, lambda x, y: 1 / np.sqrt(x * x - 1)),
     "arctanh": (5, lambda x, y: 1 / (1 - x * x)),

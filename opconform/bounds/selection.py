@@ -57,7 +57,9 @@ def gate(cotangent: Tracked, taken: Any, doubt: Any, shape: Shape) -> Tracked:
     error = None if cotangent.error is None else np.where(taken, cotangent.error, 0.0)
     if np.any(doubt):
         value = np.where(doubt, cotangent.value / 2, value)
-        error = np.where(doubt, np.abs(value) + cotangent.bound, 0.0 if error is None else error)
+        # The range must still reach both ends once the result has been rounded.
+        reach = np.abs(value) * (1 + 2 * cotangent.precision.step)
+        error = np.where(doubt, reach + cotangent.bound, 0.0 if error is None else error)
     return unbroadcast(Tracked(value, error, cotangent.precision, cotangent.tame), shape)
 
 
@@ -118,7 +120,7 @@ def _absolute(x: Tracked) -> Tracked:
         doubt = np.abs(values) <= (0 if bound is None else bound)
         error = np.where(doubt, np.abs(cotangent.value), 0.0) + cotangent.bound
         return Tracked(
-            np.where(doubt, 0.0, cotangent.value * np.sign(values)), error, x.precision, cotangent.tame and x.tame
+            cotangent.value * np.where(doubt, 0.0, np.sign(values)), error, x.precision, cotangent.tame and x.tame
         )
 
     return Tracked(np.abs(values), bound, x.precision, x.tame).derived_from([(x, pullback)])
