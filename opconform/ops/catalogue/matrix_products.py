@@ -7,7 +7,7 @@ import numpy as np
 from opconform.bounds import accumulated
 from opconform.core.dtypes import FLOATS, NUMBERS, Array
 from opconform.ops.definition import Input, Setting, Tensor, operator
-from opconform.ops.families.products import EINSUM, GEMM, MAT_MUL
+from opconform.ops.families.matrix_products import EINSUM, GEMM, MAT_MUL
 
 _DTYPES = (*FLOATS, "int32", "int64", "uint32", "uint64")
 
