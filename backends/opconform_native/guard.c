@@ -60,8 +60,14 @@ static void on_fault(int number, siginfo_t *info, void *context) {
         say(region->name);
         say("\n");
     }
-    restore_handlers();
-    raise(number);
+    /* Not a fault to recover from here. It may be one that the library handles, or that a sanitizer reports. */
+    const struct sigaction *outer = number == SIGSEGV ? &outer_segv : &outer_bus;
+    if (outer->sa_flags & SA_SIGINFO) {
+        outer->sa_sigaction(number, info, context);
+    } else {
+        restore_handlers();
+        raise(number);
+    }
 }
 
 EXPORT void opconform_watch(const Region *watched, int count) {

@@ -29,38 +29,60 @@ typedef struct {
     double parameters[4];
 } Job;
 
+/* One thread's room for the operands that cannot be used where they lie. */
+typedef struct {
+    real *in[MAX_IN], *out[MAX_OUT], *statistic[MAX_STATISTICS];
+} Buffers;
+
+static bool allocate_buffers(Buffers *buffers, const Job *job, int64_t rows, int64_t length) {
+    size_t size = (length ? rows * length : 1) * sizeof(real);
+    for (int i = 0; i < MAX_IN; i++)
+        if (job->in[i].data && !(buffers->in[i] = malloc(size))) return false;
+    for (int i = 0; i < MAX_OUT; i++)
+        if (!(buffers->out[i] = malloc(size))) return false;
+    for (int i = 0; i < MAX_STATISTICS; i++)
+        if (!(buffers->statistic[i] = malloc(rows * sizeof(real)))) return false;
+    return true;
+}
+
+static void free_buffers(Buffers *buffers) {
+    for (int i = 0; i < MAX_IN; i++) free(buffers->in[i]);
+    for (int i = 0; i < MAX_OUT; i++) free(buffers->out[i]);
+    for (int i = 0; i < MAX_STATISTICS; i++) free(buffers->statistic[i]);
+}
+
 static void call_kernel(const Job *job, Arrays arrays, int64_t rows, int64_t length) {
     arrays.count = job->row_axes ? length : rows;
     for (int64_t calls = job->row_axes ? rows : 1; calls > 0; calls--) {
         job->kernel(arrays);
-        for (int i = 0; i < MAX_IN; i++) arrays.in[i] += length;
+        for (int i = 0; i < MAX_IN && arrays.in[i]; i++) arrays.in[i] += length;
         for (int i = 0; i < MAX_OUT; i++) arrays.out[i] += length;
         for (int i = 0; i < MAX_STATISTICS; i++) arrays.statistic[i] += 1;
     }
 }
 
+static void run_batch(const Job *job, const Buffers *buffers, int64_t first_row, int64_t rows, int64_t length) {
+    int64_t first = first_row * length, count = rows * length;
+    Arrays arrays = {.parameters = job->parameters};
+    for (int i = 0; i < MAX_IN && job->in[i].data; i++) arrays.in[i] = load(&job->in[i], first, count, buffers->in[i]);
+    for (int i = 0; i < MAX_OUT; i++) arrays.out[i] = place_for(&job->out[i], first, count, buffers->out[i]);
+    for (int i = 0; i < MAX_STATISTICS; i++) arrays.statistic[i] = buffers->statistic[i];
+
+    call_kernel(job, arrays, rows, length);
+
+    for (int i = 0; i < MAX_OUT; i++) store(&job->out[i], first, count, arrays.out[i]);
+    for (int i = 0; i < MAX_STATISTICS; i++) store(&job->statistic[i], first_row, rows, arrays.statistic[i]);
+}
+
+/* With no row axes, each element is a row of length 1. */
 static bool run_rows(const void *work, int64_t first, int64_t end) {
     const Job *job = work;
-    int64_t length = count_along(&job->shape, job->row_axes);
-    int64_t batch = length ? pieces(BLOCK, length) : BLOCK, room = length ? batch * length : batch;
-    real *buffers = malloc((MAX_IN + MAX_OUT + MAX_STATISTICS) * room * sizeof(real));
-    if (!buffers) return false;
-    for (int64_t row = first; row < end; row += batch) {
-        int64_t rows = least(batch, end - row), start = row * length, count = rows * length;
-        Arrays arrays = {.parameters = job->parameters};
-        real *buffer = buffers;
-        for (int i = 0; i < MAX_IN; i++, buffer += room)
-            arrays.in[i] = job->in[i].data ? load(&job->in[i], start, count, buffer) : buffer;
-        for (int i = 0; i < MAX_OUT; i++, buffer += room) arrays.out[i] = place_for(&job->out[i], start, count, buffer);
-        for (int i = 0; i < MAX_STATISTICS; i++, buffer += room) arrays.statistic[i] = buffer;
-
-        call_kernel(job, arrays, rows, length);
-
-        for (int i = 0; i < MAX_OUT; i++) store(&job->out[i], start, count, arrays.out[i]);
-        for (int i = 0; i < MAX_STATISTICS; i++) store(&job->statistic[i], row, rows, arrays.statistic[i]);
-    }
-    free(buffers);
-    return true;
+    int64_t length = count_along(&job->shape, job->row_axes), batch = length ? pieces(BLOCK, length) : BLOCK;
+    Buffers buffers = {.in = {NULL}};
+    bool allocated = allocate_buffers(&buffers, job, batch, length);
+    for (; allocated && first < end; first += batch) run_batch(job, &buffers, first, least(batch, end - first), length);
+    free_buffers(&buffers);
+    return allocated;
 }
 
 /* The merged view in which the rows of `shape` follow one another. */
