@@ -41,10 +41,8 @@ def verdict_of(report: Report) -> Verdict:
         return Verdict("INCOMPLETE", "bad" if failed else "doubtful", detail)
     if failed or report.exit_code not in (0, _NOTHING_CHECKED):
         return Verdict("FAILED", "bad", detail)
-    if report.exit_code == _NOTHING_CHECKED or not (ran or report.shard):
+    if report.exit_code == _NOTHING_CHECKED or not ran:
         return Verdict("NOTHING CHECKED ON A BACKEND" if ran else "NOTHING CHECKED", "doubtful", detail)
-    if not ran:
-        return Verdict("EMPTY SHARD", "doubtful", detail)
     if report.problems:
         return Verdict("FAILED", "bad", detail)
     return Verdict("PASSED", "good", detail)

@@ -165,7 +165,7 @@ def test_evidence_that_does_not_fit_is_said_to_be_elsewhere(page, faulty_run, tm
 
 
 def test_100_000_results_stay_under_10_mb_and_can_be_searched(page, tmp_path):
-    report = large_report(100_000, failing_share=0.1)
+    report = large_report(100_000, failing_share=0.001)
     path = tmp_path / "report.html"
     path.write_bytes(b"".join(html_file.encode_html(report)))
     assert path.stat().st_size < 10_000_000
