@@ -11,6 +11,7 @@ if TYPE_CHECKING:
         DeviceError,
         MemoryFault,
         OutputInfo,
+        Reproducer,
         Unavailable,
         Unsupported,
     )
@@ -27,6 +28,7 @@ __all__ = [
     "MemoryFault",
     "Output",
     "OutputInfo",
+    "Reproducer",
     "Unavailable",
     "Unsupported",
     "operator",

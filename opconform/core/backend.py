@@ -84,6 +84,21 @@ class Description:
     traits: Mapping[str, str] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Reproducer:
+    """How to make one call without opconform.
+
+    Attributes:
+        source: Python, with its own imports, that defines `run(inputs)` or, for a backward call,
+            `run(inputs, cotangents)`. That takes and returns what `forward` or `backward` would, for any data of the
+            call's shapes. The names `np`, `inf` and `nan` are defined, so the `repr` of an attribute is valid.
+        files: By plain name, what `source` expects beside `__file__`, such as a model.
+    """
+
+    source: str
+    files: Mapping[str, bytes] = field(default_factory=dict)
+
+
 class Backend:
     """A set of kernels under test. `forward` alone makes one.
 
@@ -101,3 +116,7 @@ class Backend:
     def describe(self) -> Description:
         """Versions, device and limits, for the report and the runner."""
         return Description()
+
+    def reproducer(self, call: Call, cotangents: Sequence[Array | None] | None, wrt: Sequence[int]) -> Reproducer:
+        """Write a call as code, without running its kernel. `cotangents` is None for a forward call."""
+        raise Unsupported("it has no `reproducer` method")

@@ -4,19 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol, TypeAlias
 
-from opconform.core.backend import Call, Description
+from opconform.core.backend import Call, Description, Reproducer
 from opconform.core.case import Layout
 from opconform.core.dtypes import Array, Scalar, Shape
 
 
 @dataclass(frozen=True)
 class Request:
-    """A forward call or, with `cotangents`, a backward one. Arrays are row-major; the callee builds the layouts."""
+    """A forward call or, with `cotangents`, a backward one. Arrays are row-major; the callee builds the layouts.
+
+    With `as_reproducer` the call is not made, but written as code.
+    """
 
     call: Call
     layouts: Sequence[Layout]
     cotangents: Sequence[Array | None] | None = None
     wrt: Sequence[int] = ()
+    as_reproducer: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,7 @@ class Reply:
     notes: Sequence[str] = ()
     changes: Sequence[Change] = ()
     log: str = ""
+    reproducer: Reproducer | None = None
 
 
 class Callee(Protocol):

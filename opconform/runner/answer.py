@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from opconform.core.backend import Call, DeviceError, MemoryFault, Unsupported
+from opconform.core.backend import Backend, Call, DeviceError, MemoryFault, Reproducer, Unsupported
 from opconform.core.exchange import Outcome, Reply, Request
 from opconform.runner.layouts import LaidOut
 
@@ -36,6 +36,8 @@ def answer(backend: Any, request: Request) -> Reply:
     call = Call(given.op, inputs, given.attrs, given.dtype, given.outputs)
 
     try:
+        if request.as_reproducer:
+            return _written(backend, call, None if request.cotangents is None else cotangents, request.wrt)
         if request.cotangents is None:
             returned = backend.forward(call)
         elif hasattr(backend, "backward"):
@@ -59,6 +61,15 @@ def answer(backend: Any, request: Request) -> Reply:
 def spoils_process(reply: Reply) -> bool:
     """Whether the next call needs a fresh process."""
     return reply.outcome == "memory_fault" or DeviceError.__name__ in reply.raised
+
+
+def _written(backend: Any, call: Call, cotangents: Sequence[Any] | None, wrt: Sequence[int]) -> Reply:
+    written = getattr(backend, "reproducer", Backend().reproducer)(call, cotangents, wrt)
+    if not isinstance(written, Reproducer):
+        return Reply("malformed", message=f"reproducer returned {_type_of(written)}, not a Reproducer.")
+    # With built-in types alone, so that reading it imports nothing of the backend's.
+    files = {str(name): bytes(content) for name, content in written.files.items()}
+    return Reply("returned", reproducer=Reproducer(str(written.source), files))
 
 
 def _notes(call: Call) -> tuple[str, ...]:

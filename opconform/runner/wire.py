@@ -19,19 +19,20 @@ def pack_request(request: Request) -> Packed:
     inputs = list(map(_pack_value, call.inputs))
     outputs = [(output.name, name_of(output.dtype), output.shape) for output in call.outputs]
     cotangents = None if request.cotangents is None else list(map(_pack_value, request.cotangents))
-    return call.op, inputs, dict(call.attrs), name_of(call.dtype), outputs, request.layouts, cotangents, request.wrt
+    rest = request.wrt, request.as_reproducer
+    return call.op, inputs, dict(call.attrs), name_of(call.dtype), outputs, request.layouts, cotangents, *rest
 
 
 def unpack_request(packed: Packed) -> Request:
-    op, inputs, attrs, dtype, outputs, layouts, cotangents, wrt = packed
+    op, inputs, attrs, dtype, outputs, layouts, cotangents, *rest = packed
     wanted = [OutputInfo(name, numpy_dtype(dtype), shape) for name, dtype, shape in outputs]
     call = Call(op, list(map(_unpack_value, inputs)), attrs, numpy_dtype(dtype), wanted)
-    return Request(call, layouts, cotangents and list(map(_unpack_value, cotangents)), wrt)
+    return Request(call, layouts, cotangents and list(map(_unpack_value, cotangents)), *rest)
 
 
 def pack_reply(reply: Reply) -> Packed:
     arrays = list(map(_pack_value, reply.arrays))
-    return reply.outcome, arrays, reply.message, reply.raised, reply.notes, reply.changes, reply.log
+    return reply.outcome, arrays, reply.message, reply.raised, reply.notes, reply.changes, reply.log, reply.reproducer
 
 
 def unpack_reply(packed: Packed) -> Reply:
