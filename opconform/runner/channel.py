@@ -36,7 +36,7 @@ class Channel:
             return
         with _nameless_file() as file:
             extents = []
-            for part in map(memoryview, [pickled, *large]):
+            for part in [memoryview(pickled), *(buffer.raw() for buffer in large)]:
                 start = file.seek(-file.tell() % _ALIGNMENT, os.SEEK_CUR)
                 extents.append((start, start + file.write(part)))
             file.flush()

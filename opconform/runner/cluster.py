@@ -8,6 +8,7 @@ import tempfile
 import time
 import uuid
 from collections.abc import Generator, Mapping, Sequence
+from concurrent.futures import CancelledError
 from dataclasses import replace
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -79,21 +80,22 @@ class ClusterExecutor:
                 return
             try:
                 future = done.get(timeout=_ROLL_CALL_SECONDS)
-                answer = self._result_of(future) if future in under_way else None
             except Empty:
                 continue
-            except KilledWorker:
-                answer = b""
-            if answer is None:
-                if future in under_way:  # its worker went, with the result, and another is computing it
-                    future.add_done_callback(done.put)
+            if future not in under_way:  # cancelled above
                 continue
-            case = under_way.pop(future)
-            admission.release(case)
-            if answer:
-                yield case, pickle.loads(answer)
-            elif not admission.retry_alone(case):
-                yield case, Finished(problem=f"{case.id} could not be checked: each worker that took it was lost.")
+            try:
+                answer = self._result_of(future)
+            except KilledWorker:
+                admission.release(case := under_way.pop(future))
+                if not admission.retry_alone(case):
+                    yield case, Finished(problem=f"{case.id} could not be checked: each worker that took it was lost.")
+                continue
+            if answer is None:  # its worker went, with the result, and another is computing it
+                future.add_done_callback(done.put)
+                continue
+            admission.release(case := under_way.pop(future))
+            yield case, pickle.loads(answer)
 
     def close(self) -> None:
         self._copies.cleanup()
@@ -115,7 +117,8 @@ class ClusterExecutor:
         except ImportError:
             raise RunnerError("--scheduler needs Dask: pip install 'opconform[dask]'") from None
         # It logs a traceback for each lost connection, which is reported here in a line.
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        for name in ("distributed", "distributed.client"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         seconds = min(_CONNECT_SECONDS, self._order.job.startup_timeout)
         try:
             self._client = Client(self._address, timeout=seconds, set_as_default=False)
@@ -133,8 +136,6 @@ class ClusterExecutor:
 
     def _result_of(self, future: Any) -> Any:
         """None if it is not there yet."""
-        from concurrent.futures import CancelledError
-
         try:
             return future.result(timeout=_ROLL_CALL_SECONDS)
         except TimeoutError:

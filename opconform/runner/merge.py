@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from opconform.core.errors import Location, UsageError
+from opconform.core.errors import UsageError
 from opconform.core.report import Report, Shard
-from opconform.core.result import Result
 from opconform.report.text import listed
 from opconform.runner.exit_codes import ExitCode
 from opconform.runner.verdict import NOTHING_CHECKED_PATTERN, Verdict
@@ -26,13 +24,16 @@ _MUST_AGREE: Mapping[str, Callable[[Report], Any]] = {
 def merge_reports(named: Sequence[tuple[str, Report]]) -> Report:
     """Takes each report with its file's name. Raises UsageError unless they are all the finished shards of one run."""
     reports = _in_shard_order(named)
+    positions = {case_id: place for report in reports for case_id, place in _positions(report).items()}
     merged = replace(
         reports[0],
         shard=None,
         started=min(report.started for report in reports),
         seconds=max(report.seconds for report in reports),
         excerpts={place: text for report in reports for place, text in report.excerpts.items()},
-        results=sorted((result for report in reports for result in report.results), key=_place_in_specs),
+        results=sorted(
+            (result for report in reports for result in report.results), key=lambda result: positions[result.id]
+        ),
     )
     verdict = Verdict(warnings=[warning for report in reports for warning in report.warnings])
     # One shard may well check nothing. That counts only if the others check nothing either.
@@ -45,9 +46,10 @@ def merge_reports(named: Sequence[tuple[str, Report]]) -> Report:
     return merged
 
 
-def _place_in_specs(result: Result) -> tuple[tuple[str, ...], int, str]:
-    origin = result.origin or Location("")
-    return Path(origin.file).parts, origin.line, result.id
+def _positions(report: Report) -> dict[str, int]:
+    """Where each case of a shard stands in the whole run."""
+    ids = dict.fromkeys(result.id for result in report.results)
+    return dict(zip(ids, report.shard.positions if report.shard else (), strict=True))
 
 
 def _idle_by_name(label: str, reports: Sequence[Report]) -> bool:
@@ -79,4 +81,6 @@ def _finished_shard(name: str, report: Report) -> Shard:
     which = f"{report.shard.index}/{report.shard.count}"
     if not report.complete:
         raise UsageError(f"{name}: shard {which} is incomplete. {' '.join(report.problems[:1])}")
+    if len({result.id for result in report.results}) != len(report.shard.positions):
+        raise UsageError(f"{name} does not hold the cases of shard {which}.")
     return report.shard

@@ -128,7 +128,9 @@ class _Session:
         own_entries = read_entries(self._known_files())
         self._plan = make_plan(settings.selection, settings.seed)
         if settings.selection.shard:
-            self._shard = Shard(*settings.selection.shard, selection_digest(self._plan.selected))
+            selected = self._plan.selected
+            positions = tuple(place for place, case in enumerate(selected) if settings.selection.owns(case))
+            self._shard = Shard(*settings.selection.shard, selection_digest(selected), positions)
         if not settings.resume:  # which may yet be refused
             self._mark_unfinished()
         self._descriptions = executor.describe()

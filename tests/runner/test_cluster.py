@@ -96,8 +96,8 @@ def test_a_lost_scheduler_is_an_error_with_reports(cluster, tmp_path):
         cluster.scheduler.kill()
         output = process.communicate(timeout=120)[0]
     report = json.loads((tmp_path / "reports" / "report.json").read_text())
-    assert (process.returncode, report["complete"]) == (3, False)
-    assert "was lost" in report["problems"][0] and "Traceback" not in output
+    assert (process.returncode, report["complete"]) == (3, False), output
+    assert "was lost" in report["problems"][0] and "Traceback" not in output, output
 
 
 def test_no_scheduler_is_an_error(opconform, tmp_path):

@@ -6,8 +6,9 @@ from opconform.core.errors import UsageError
 from opconform.report.json_file import read_report
 from opconform.runner.merge import merge_reports
 from opconform.runner.plan import shard_of
-from support.runs import statuses, unruly, write_spec
+from support.runs import statuses, unruly
 
+SPEC = f"op: huber_loss\ndtype: float32\ngrad: false\ncases: [{{name: a, shapes: {list(range(12, 0, -1))}}}]\n"
 SHARDS = ["shard1", "shard2/report.json", "shard3"]
 
 
@@ -16,7 +17,8 @@ def folder(tmp_path_factory, opconform_in):
     """Holds a whole run and its three shards. The second backend runs a check in one shard only."""
     folder = tmp_path_factory.mktemp("shards")
     backends = ["-b", unruly(at4="wrong"), "-b", unruly(always="unsupported", at1="nothing")]
-    arguments = ["run", write_spec(folder, range(1, 13)), *backends]
+    (folder / "spec.yaml").write_text(SPEC)
+    arguments = ["run", "spec.yaml", *backends]
     opconform_in(folder, *arguments, "--out", "whole")
     for index in (1, 2, 3):
         opconform_in(folder, *arguments, "--shard", f"{index}/3", "--out", f"shard{index}")
@@ -56,6 +58,7 @@ def test_a_missing_shard_is_refused(folder, opconform_in):
         (lambda report: next(iter(report.backends.values())).versions.clear(), "differ in the backends' versions"),
         (lambda report: vars(report.shard).update(count=4), "differ in the number of shards"),
         (lambda report: vars(report.shard).update(index=1), "are both shard 1/3"),
+        (lambda report: report.results.clear(), "does not hold the cases of shard 3/3"),
     ],
 )
 def test_a_shard_of_another_run_is_refused(folder, spoil, complaint):
@@ -66,7 +69,7 @@ def test_a_shard_of_another_run_is_refused(folder, spoil, complaint):
 
 
 def test_a_shard_of_edited_specs_is_refused(folder, opconform, tmp_path):
-    (tmp_path / "spec.yaml").write_text((folder / "spec.yaml").read_text() + "    inputs: {x: {fill: 1}}\n")
+    (tmp_path / "spec.yaml").write_text(SPEC + "inputs: {x: {fill: 1}}\n")
     named = shards(folder)
     run = opconform("run", "spec.yaml", *[f"--backend={label}" for label in named[0][1].backends], "--shard", "3/3")
     with pytest.raises(UsageError, match="differ in the cases selected"):
