@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from opconform.bounds import plain
+from opconform.bounds import plain, uncertain, without_derivative
 from opconform.core.case import Source
 from opconform.core.dtypes import FLOATS, INTEGERS, NUMBERS, SIGNED, UNSIGNED, integer_range
 from opconform.ops.definition import Domain, Exact, Input, Rounded, Setting, Tensor, operator
@@ -72,9 +72,15 @@ def div(a: Tensor, b: Tensor, *, setting: Setting) -> Tensor:
     vary=[{}, {"fmod": 1}],
     accuracy=Exact(signed_zeros=False),
 )
-def mod(a: Tensor, b: Tensor, *, fmod: Literal[0, 1] = 0) -> Tensor:
+def mod(a: Tensor, b: Tensor, *, fmod: Literal[0, 1] = 0, setting: Setting) -> Tensor:
     """The remainder of a / b, with the sign of b, or with fmod that of a."""
-    return np.fmod(a, b) if fmod else np.remainder(a, b)
+    remainder = np.fmod(a, b) if fmod else np.remainder(a, b)
+    if setting.dtype in INTEGERS:
+        return remainder
+    quotient = plain(a) / plain(b)
+    clear_of_jumps = np.abs(quotient - np.rint(quotient)) > np.abs(quotient) * 2**-30
+    # The remainder is exact, but a difference of two has the errors of a.
+    return without_derivative(uncertain(remainder, steps=1, of=a), ~clear_of_jumps)
 
 
 @operator(dtypes=FLOATS + SIGNED, family=ELEMENTWISE, accuracy=Exact(), silent=_lowest_integer)

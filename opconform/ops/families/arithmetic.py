@@ -70,7 +70,10 @@ def _common_exponents(operator: Operator, dtype: str) -> Iterator[Draft]:
         bases = (high, math.isqrt(high), -math.floor(math.cbrt(high) - 1), 0, 1, -1, 7)
     for exponent in exponents:
         inputs = {"x": drawn("cycle", bases), "y": drawn("fill", exponent, shape=())}
-        yield edge(operator, f"to-the-{exponent}", (67,), inputs=inputs, grad=(("x",),))
+        yield edge(operator, f"to-the-{exponent}", (67,), inputs=inputs, grad=False)
+        if is_lead(operator, dtype):
+            finite = inputs | {"x": drawn("cycle", [base for base in bases if math.isfinite(base)])}
+            yield edge(operator, f"finite-to-the-{exponent}", (67,), inputs=finite, grad=(("x",),))
 
 
 def _large_powers(operator: Operator, dtype: str) -> Iterator[Draft]:

@@ -71,13 +71,20 @@ def _meetings(values: Sequence[Scalar], partners: Sequence[Scalar], count: int) 
     return [[pool[place] for place in row] for row in rows if count == 1 or min(row) < len(values)]
 
 
+def _has_gradient(operator: Operator, dtype: str, group: str) -> bool:
+    if group in ("nan", "inf"):
+        # With several inputs every element has one of the values, and so no derivative.
+        return len(data_inputs(operator)) == 1 and is_lead(operator, dtype)
+    # Gradients are judged within the square root of the accumulator's range, which only float16 never leaves.
+    return group != "largest" or dtype == "float16"
+
+
 def _special(operator: Operator, dtype: str, admits: Admits) -> Iterator[Draft]:
     groups, count = special_values(dtype), len(data_inputs(operator))
     for name, values in groups.items():
         partners = (*ordinary_values(dtype), *(groups["inf"] if name == "nan" and count > 1 else ()))
         rows = [row for row in _meetings(values, partners, count) if admits(dtype, row)]
-        # With several inputs every element has one of the values, and so no derivative.
-        yield replace(in_body_and_tail(operator, name, rows), grad=name not in ("nan", "inf") or count == 1)
+        yield replace(in_body_and_tail(operator, name, rows), grad=_has_gradient(operator, dtype, name))
 
 
 def _magnitudes(operator: Operator, dtype: str) -> Iterator[Draft]:
@@ -129,7 +136,8 @@ def _attributes(operator: Operator, dtype: str) -> Iterator[Draft]:
         if dtype in FLOATS:
             yield Draft("attrs-big", (5, 27), attrs, dict.fromkeys(names, drawn("magnitudes", (0.01, 300))))
             first = drawn("cycle", (*special_values(dtype)["inf"], 0.5))
-            yield Draft("attrs-inf", (7,), attrs, {names[0]: first} | dict.fromkeys(names[1:], InputDraft()))
+            inputs = {names[0]: first} | dict.fromkeys(names[1:], InputDraft())
+            yield Draft("attrs-inf", (7,), attrs, inputs, grad=_has_gradient(operator, dtype, "inf"))
 
 
 def _layouts(operator: Operator, dtype: str) -> Iterator[Draft]:

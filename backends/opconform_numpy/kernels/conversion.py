@@ -1,0 +1,58 @@
+"""Rounding, casts and linear quantization."""
+
+from typing import Any
+
+import numpy as np
+
+from opconform import Call
+from opconform_numpy.refusals import is_float
+from opconform_numpy.table import Array, backward, forward
+
+forward("ceil")(np.ceil)
+forward("floor")(np.floor)
+forward("round")(np.rint)
+backward("cast")(lambda g, x: g)
+backward("cast_like")(lambda g, x, target_type: (g, None))
+
+
+@forward("cast")
+@forward("cast_like")
+def cast(x: Array, *_target_type: Array, call: Call) -> Array:
+    to = call.outputs[0].dtype
+    return (_rounded_to_odd(x) if to.name == "bfloat16" and x.itemsize >= 4 and x.dtype != np.float32 else x).astype(to)
+
+
+def _rounded_to_odd(x: Array) -> Array:
+    """float32 whose last bit says whether anything was lost. A cast to bfloat16 goes through float32, and rounds twice."""
+    single = x.astype(np.float32)
+    if is_float(x.dtype):
+        lost = x - single
+    else:
+        # Each part of an integer is exact in float64, and so is the difference of the high part.
+        low = x.astype(np.uint64) & 0xFFF if x.itemsize == 8 else np.zeros((), np.uint64)
+        lost = ((x - low.astype(x.dtype)).astype(np.float64) - single) + low
+    needs_odd = (np.abs(lost) > 0) & (single.view(np.uint32) % 2 == 0)
+    return np.where(needs_odd, np.nextafter(single, np.copysign(np.inf, lost).astype(np.float32)), single)
+
+
+def _aligned(parameter: Array | None, x: Array, axis: int, block_size: int) -> Any:
+    if parameter is None:
+        return np.float32(0)
+    values = parameter.astype(np.float32)
+    if block_size:
+        return np.repeat(values, block_size, axis)[tuple(map(slice, x.shape))]
+    if values.size == 1:
+        return values.reshape(())
+    return np.expand_dims(values, [other for other in range(x.ndim) if other != axis % x.ndim])
+
+
+@forward("quantize_linear")
+def quantize_linear(x: Array, scale: Array, zero_point: Array | None, *, axis: int, block_size: int, call: Call) -> Any:
+    limits = np.iinfo(call.outputs[0].dtype)
+    levels = np.rint(x / _aligned(scale, x, axis, block_size)) + _aligned(zero_point, x, axis, block_size)
+    return np.clip(levels, limits.min, limits.max)
+
+
+@forward("dequantize_linear")
+def dequantize_linear(x: Array, scale: Array, zero_point: Array | None, *, axis: int, block_size: int) -> Any:
+    return (x.astype(np.float32) - _aligned(zero_point, x, axis, block_size)) * _aligned(scale, x, axis, block_size)

@@ -1,0 +1,3 @@
+op: clip
+cases:
+  - sweep: all

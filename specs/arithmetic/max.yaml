@@ -1,0 +1,3 @@
+op: max
+cases:
+  - sweep: all

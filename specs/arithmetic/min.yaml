@@ -1,0 +1,3 @@
+op: min
+cases:
+  - sweep: all

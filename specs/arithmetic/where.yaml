@@ -1,0 +1,3 @@
+op: where
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: cast
+cases:
+  - sweep: all

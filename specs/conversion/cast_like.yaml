@@ -1,0 +1,3 @@
+op: cast_like
+cases:
+  - sweep: all

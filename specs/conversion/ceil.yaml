@@ -1,0 +1,3 @@
+op: ceil
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: dequantize_linear
+cases:
+  - sweep: all

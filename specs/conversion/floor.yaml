@@ -1,0 +1,3 @@
+op: floor
+cases:
+  - sweep: all

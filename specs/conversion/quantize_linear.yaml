@@ -1,0 +1,3 @@
+op: quantize_linear
+cases:
+  - sweep: all

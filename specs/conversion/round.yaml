@@ -1,0 +1,3 @@
+op: round
+cases:
+  - sweep: all

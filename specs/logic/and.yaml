@@ -1,0 +1,3 @@
+op: and
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: bit_shift
+cases:
+  - sweep: all

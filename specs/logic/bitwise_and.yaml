@@ -1,0 +1,3 @@
+op: bitwise_and
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: bitwise_not
+cases:
+  - sweep: all

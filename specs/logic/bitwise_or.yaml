@@ -1,0 +1,3 @@
+op: bitwise_or
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: bitwise_xor
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: equal
+cases:
+  - sweep: all

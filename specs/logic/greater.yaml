@@ -1,0 +1,3 @@
+op: greater
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: greater_or_equal
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: less
+cases:
+  - sweep: all

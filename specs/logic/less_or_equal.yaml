@@ -1,0 +1,3 @@
+op: less_or_equal
+cases:
+  - sweep: all

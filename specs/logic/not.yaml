@@ -1,0 +1,3 @@
+op: not
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: or
+cases:
+  - sweep: all

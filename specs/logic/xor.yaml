@@ -1,0 +1,3 @@
+op: xor
+cases:
+  - sweep: all
