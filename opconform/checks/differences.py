@@ -3,12 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
+from opconform.bounds import Precision
 from opconform.checks.cotangents import cotangents_of, signed_weights
 from opconform.checks.expectation import Expectation
 from opconform.checks.judge import judge, lax_tolerance, spell
+from opconform.checks.perturbation import estimated_bounds
 from opconform.checks.tracing import plain_outputs
 from opconform.checks.trial import Trial
 from opconform.checks.verdict import Verdict
@@ -18,7 +21,6 @@ from opconform.ops.evaluate import quietly
 from opconform.spec.draw import generator
 
 _RELATIVE_STEP = 2.0**-16
-_DOUBLE_STEP = 2 * FORMATS["float64"].roundoff
 # Each element costs four runs of the reference. Past this many elements read in all, groups take their place.
 _BUDGET = 2**24
 _GROUPS = 16
@@ -47,6 +49,7 @@ class _Differences:
         self.arguments = trial.arguments()
         self.weights = [None if it is None else widen(it) for it in cotangents_of(trial, reduced)]
         self.centre = plain_outputs(trial, self.arguments)
+        self.noise = estimated_bounds(trial, self.arguments, self.centre, Precision.of(["float64"]))
         self.x = self.arguments[place].reshape(-1)
         size = np.nan_to_num(np.abs(self.x), posinf=0.0)
         typical = float(np.median(size[size > 0])) if size.any() else 1.0
@@ -55,22 +58,33 @@ class _Differences:
         precision = trial.precision(reduced)
         longest = max((length for x in self.arguments if x is not None for length in x.shape), default=1)
         self.rounding = 4 * precision.rounding(4) + math.sqrt(longest) * precision.accumulator
+        self.rounding += precision.rounding(4) * self._condition()
+
+    def _condition(self) -> float:
+        """How many times over the outputs magnify a relative error in this input, as they do after a large offset."""
+        jitter = _RELATIVE_STEP * signed_weights(generator(self.trial.case, self.trial.seed, "jitter"), self.x.shape)
+        moved = self._outputs(slice(None), np.nan_to_num(self.x * jitter, posinf=0.0, neginf=0.0))
+        pairs = [(a, b) for a, b, weight in zip(moved, self.centre, self.weights, strict=True) if weight is not None]
+        change, size = (
+            sum(float(np.sum(np.abs(part), where=np.isfinite(part))) for part in parts)
+            for parts in ([a - b for a, b in pairs], [b for _, b in pairs])
+        )
+        return change / size / _RELATIVE_STEP if 0 < size < math.inf else 0.0
 
     def along(self, span: slice, shifts: Array) -> _Slope:
         """The change that moving these elements by `shifts` makes, to first order."""
         value = doubt = mass = spread = 0.0
         moved = [self._outputs(span, shifts * scale) for scale in (1, -1, 0.5, -0.5)]
-        for weight, centre, up, down, half_up, half_down in zip(self.weights, self.centre, *moved, strict=True):
+        for weight, noise, *outputs in zip(self.weights, self.noise, self.centre, *moved, strict=True):
+            centre, up, down = outputs[:3]
             touched = ((up != centre) | (down != centre)) & ~(np.isnan(centre) & np.isnan(up))
-            if weight is None or not touched.any():
+            if weight is None or noise is None or not touched.any():
                 continue
-            weight, centre, up, down, half_up, half_down = (
-                a[touched] for a in (weight, centre, up, down, half_up, half_down)
-            )
+            weight, noise, centre, up, down, half_up, half_down = (a[touched] for a in (weight, noise, *outputs))
             coarse, fine = (up - down) / 2, half_up - half_down
             # Curvature cancels here, and a kink does not.
             kink = 4 * (half_up + half_down - 2 * centre) - (up + down - 2 * centre)
-            errors = 2 * np.abs(coarse - fine) + np.abs(kink) + 16 * _DOUBLE_STEP * np.abs(centre)
+            errors = 2 * np.abs(coarse - fine) + np.abs(kink) + noise
             value += float(np.sum(weight * fine))
             doubt += float(np.sum(np.abs(weight) * errors))
             mass += float(np.sum(np.abs(weight * fine)))
@@ -150,7 +164,7 @@ def _in_groups(differences: _Differences, array: Array, noun: str) -> Verdict:
 
     def split(span: slice, count: int) -> list[slice]:
         cuts = np.unique(np.linspace(span.start, span.stop, count + 1).astype(int)).tolist()
-        return [slice(*pair) for pair in zip(cuts, cuts[1:], strict=False)]  # noqa: RUF007
+        return [slice(*pair) for pair in pairwise(cuts)]
 
     groups = [(excess(span), span) for span in split(slice(0, got.size), _GROUPS)]
     told = [(ratio, span) for ratio, span in groups if not math.isnan(ratio)]

@@ -1,9 +1,9 @@
 import pytest
-from support.in_process import Local, shipped_cases
-from support.other_rounding import VARIANTS, OtherRounding
 
 from opconform.checks import run_case
 from opconform.core.result import FAILING
+from support.in_process import Local, shipped_cases
+from support.other_rounding import VARIANTS, OtherRounding
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2])

@@ -1,8 +1,8 @@
 import pytest
-from support.faults import FAULTS, Planted
-from support.in_process import Local, shipped_cases
 
 from opconform.checks import run_case
+from support.faults import FAULTS, Planted
+from support.in_process import Local, shipped_cases
 
 
 @pytest.mark.parametrize("op", sorted({fault.op for fault in FAULTS.values()}))

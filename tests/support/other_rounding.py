@@ -1,4 +1,4 @@
-"""Correct kernels for huber_loss and norm that round in other ways: `-b other_rounding.py:OtherRounding:order=reversed`."""
+"""Correct kernels for huber_loss and norm that round in other ways: `-b other_rounding.py:OtherRounding:...`."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ VARIANTS = [
 
 
 class OtherRounding(Backend):
-    """`steps`: 16-bit floats in float32 (single), the same but rounded to 16 bits' precision at each step, or double."""
+    """`steps`: 16-bit floats in float32 (single), the same but to their own digits at each step (rounded), or double"""
 
     def __init__(self, order="sequential", divide="divide", steps="single"):
         self.order, self.divide, self.steps = order, divide, steps

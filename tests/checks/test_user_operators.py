@@ -1,0 +1,108 @@
+"""A user's operator gets sound allowances from its reference alone, whether or not that can be traced."""
+
+import pytest
+
+PLUGIN = """
+import numpy as np
+from opconform import operator
+
+@operator()
+def standardise(x, *, epsilon=1e-3):
+    centred = x - x.mean(-1, keepdims=True)
+    return centred / np.sqrt((centred**2).mean(-1, keepdims=True) + epsilon)
+
+@operator()
+def opaque_standardise(x, *, epsilon=1e-3):
+    return standardise(np.asarray(x), epsilon=epsilon)
+
+@operator()
+def versine(x):
+    return 1 - np.cos(np.asarray(x))
+
+@operator()
+def through_a_view(x):
+    doubled = x.copy()
+    row = doubled[0]
+    row *= 2
+    return doubled
+"""
+BACKEND = """
+import numpy as np
+
+class Kernels:
+    def __init__(self, factor="1"):
+        self.factor = float(factor)
+
+    def forward(self, call):
+        return [(self.both(call, 1)[0] * self.factor).astype(call.dtype)]
+
+    def backward(self, call, cotangents, wrt):
+        return [(self.both(call, cotangents[0])[1] * self.factor).astype(call.dtype)]
+
+    def both(self, call, g):
+        x = call.inputs[0].astype(np.promote_types(call.dtype, np.float32))
+        if call.op == "versine":
+            return 1 - np.cos(x), g * np.sin(x)
+        if call.op == "through_a_view":
+            scale = np.where(np.arange(len(x)) == 0, 2, 1)[:, None]
+            return x * scale, g * scale
+        mean = lambda a: np.cumsum(a[..., ::-1], -1)[..., -1:] * x.dtype.type(1 / x.shape[-1])
+        centred = x - mean(x)
+        inverse = 1 / np.sqrt(mean(centred * centred) + call.attrs["epsilon"])
+        out, g = centred * inverse, g + np.zeros_like(x)
+        return out, (g - mean(g) - out * mean(g * out)) * inverse
+"""
+CASES = """
+dtypes: [float16, float32, float64]
+cases:
+  - {name: ordinary, shapes: [[4, 16], [3, 3000]]}
+  - {name: offset, shape: [4, 16], inputs: {x: {normal: [100, 1]}}}
+  - {name: small, shape: [4, 16], inputs: {x: {normal: [0, 0.01]}}}
+"""
+OPERATORS = ("standardise", "opaque_standardise", "versine", "through_a_view")
+RIGHT, WRONG = "kernels.py:Kernels", "kernels.py:Kernels:factor=1.002"
+
+
+@pytest.fixture(scope="module")
+def run(opconform_in, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("plugin")
+    (folder / "plugin.py").write_text(PLUGIN)
+    (folder / "kernels.py").write_text(BACKEND)
+    (folder / "spec.yaml").write_text("---\n".join(f"op: {op}{CASES}" for op in OPERATORS))
+    return opconform_in(folder, "run", "spec.yaml", "--plugin", "plugin.py", "-b", RIGHT, "-b", WRONG)
+
+
+def test_correct_kernels_pass(run):
+    assert [(it["id"], it["message"]) for it in run.results(backend=RIGHT) if it["status"] != "pass"] == []
+
+
+@pytest.mark.parametrize("op", OPERATORS)
+def test_an_error_of_a_fifth_of_a_percent_fails(run, op):
+    results = [it for it in run.results(backend=WRONG, op=op) if "ordinary" in it["id"] and it["dtype"] != "float16"]
+    assert len(results) == 8
+    assert [(it["id"], it["check"]) for it in results if it["status"] != "fail"] == []
+
+
+@pytest.mark.parametrize(
+    ("op", "output", "gradient"),
+    [
+        ("standardise", "rounding bound", "chain rule"),
+        ("opaque_standardise", "estimated", "central differences"),
+        ("through_a_view", "estimated", "central differences"),
+    ],
+)
+def test_each_result_says_how_it_was_judged(run, op, output, gradient):
+    for result in run.results(backend=RIGHT, op=op):
+        assert result["method"].startswith(output if result["check"] == "output" else gradient)
+
+
+def test_the_examples_pass(opconform, repository):
+    examples = repository / "examples"
+    own_operator = [examples / "my_operator.yaml", "--plugin", examples / "my_operator.py"]
+    for arguments in (
+        [*own_operator, "-b", f"{examples}/my_operator_kernels.py:Kernels"],
+        [repository / "specs/loss/huber_loss.yaml", "--dtype", "float32", "-b", f"{examples}/my_kernels.py:MyKernels"],
+    ):
+        finished = opconform("run", *arguments)
+        assert finished.code == 0, finished.output
+        assert {"output", "gradient"} <= {it["check"] for it in finished.results(status="pass")}
