@@ -23,7 +23,12 @@ typedef struct {
     OcStatus (*forward)(Context *context, const void *definition);
     OcStatus (*backward)(Context *context, const void *definition);
     const void *definition; /* what tells the operator from others with the same `forward` */
-    enum { FLOATS_ONLY, INTEGERS_UNSUPPORTED, ANY_DTYPE } dtypes;
+    enum {
+        FLOATS_ONLY,          /* all inputs have one floating-point dtype */
+        MIXED_FLOATS,         /* each may have its own */
+        INTEGERS_UNSUPPORTED, /* as FLOATS_ONLY, but other dtypes are valid, and merely have no kernel */
+        ANY_DTYPE,
+    } dtypes;
 } Operator;
 
 /* An absent input or cotangent reads as a 0-d zero. An output or a gradient that is not wanted has no data. */

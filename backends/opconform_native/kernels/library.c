@@ -93,10 +93,18 @@ OcStatus opconform_start(OcLibrary *library) {
     return OC_OK;
 }
 
+static bool is_float(OcDType dtype) { return dtype.code == OC_FLOAT || dtype.code == OC_BFLOAT; }
+
+static bool involves_float64(const OcCall *call) {
+    for (int i = 0; i < call->input_count; i++)
+        if (call->inputs[i] && oc_is(call->inputs[i]->dtype, OC_FLOAT, 64)) return true;
+    return oc_is(call->dtype, OC_FLOAT, 64);
+}
+
 static const Operator *find_operator(const OcCall *call) {
     if (strcmp(call->op, concat.name) == 0) return &concat;
     const InstructionSet *set = ((const Settings *)call->state)->instruction_set;
-    const Operator *const *table = oc_is(call->dtype, OC_FLOAT, 64) ? set->float64 : set->float32;
+    const Operator *const *table = involves_float64(call) ? set->float64 : set->float32;
     for (; *table; table++)
         for (const Operator *op = *table; op->name; op++)
             if (strcmp(call->op, op->name) == 0) return op;
@@ -108,14 +116,16 @@ static OcStatus check_inputs(OcCall *call, const Operator *op) {
         if (i >= call->input_count || !call->inputs[i]) return oc_report(call, OC_TYPE_ERROR, "input %d is missing", i);
     for (int i = 0; i < call->input_count; i++) {
         const OcTensor *tensor = call->inputs[i];
-        if (tensor && !oc_is(tensor->dtype, call->dtype.code, call->dtype.bits))
+        if (!tensor) continue;
+        bool may_differ = op->dtypes == MIXED_FLOATS && is_float(tensor->dtype);
+        if (!may_differ && !oc_is(tensor->dtype, call->dtype.code, call->dtype.bits))
             return oc_report(call, OC_TYPE_ERROR, "mixed dtypes: input %d differs from the rest", i);
-        if (tensor && tensor->ndim > MAX_RANK)
-            return oc_report(call, OC_UNSUPPORTED, "input %d has more than %d axes", i, MAX_RANK);
+        if (tensor->ndim > MAX_RANK) return oc_report(call, OC_UNSUPPORTED, "more than %d axes", MAX_RANK);
     }
-    if (call->dtype.code == OC_FLOAT || call->dtype.code == OC_BFLOAT || op->dtypes == ANY_DTYPE) return OC_OK;
-    if (op->dtypes == FLOATS_ONLY) return oc_report(call, OC_TYPE_ERROR, "%s needs a floating-point dtype", op->name);
-    return oc_report(call, OC_UNSUPPORTED, "%s has kernels for floating-point dtypes only", op->name);
+    if (is_float(call->dtype) || op->dtypes == ANY_DTYPE) return OC_OK;
+    if (op->dtypes == INTEGERS_UNSUPPORTED)
+        return oc_report(call, OC_UNSUPPORTED, "%s has kernels for floating-point dtypes only", op->name);
+    return oc_report(call, OC_TYPE_ERROR, "%s needs a floating-point dtype", op->name);
 }
 
 static OcStatus dispatch(OcCall *call, const OcTensor *const *cotangents, OcTensor *const *gradients) {

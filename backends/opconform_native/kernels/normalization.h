@@ -126,6 +126,6 @@ static const bool ABOUT_MEAN = true, ABOUT_ZERO = false;
 static const Operator normalization_operators[] = {
     {"norm", 1, norm, norm, NULL, FLOATS_ONLY},
     {"layer_normalization", 2, standardise, standardise, &ABOUT_MEAN, FLOATS_ONLY},
-    {"rms_normalization", 2, standardise, standardise, &ABOUT_ZERO, FLOATS_ONLY},
+    {"rms_normalization", 2, standardise, standardise, &ABOUT_ZERO, MIXED_FLOATS},
     {.name = NULL},
 };
