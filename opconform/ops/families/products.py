@@ -9,7 +9,7 @@ import numpy as np
 
 from opconform.bounds import Precision
 from opconform.core.case import Source
-from opconform.core.dtypes import FLOATS, FORMATS, INTEGERS, SIGNED, Array, integer_range, item_size
+from opconform.core.dtypes import FLOATS, FORMATS, INTEGERS, SIGNED, Array, integer_range
 from opconform.ops.definition import Family, Operator, Setting
 from opconform.ops.draft import Draft
 from opconform.ops.families.edges import drawn, with_set

@@ -1,0 +1,196 @@
+"""The data for any operator that works on independent lines of elements, however it is told which they are."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, TypeAlias
+
+from opconform.core.dtypes import FLOATS, FORMATS, INTEGERS, Scalar, Shape, integer_range
+from opconform.ops.definition import Attrs, Family, Operator, Sweep
+from opconform.ops.draft import Draft, InputDraft
+from opconform.ops.families.edges import (
+    BODY_AND_TAIL,
+    LONG,
+    data_inputs,
+    drawn,
+    edge,
+    is_lead,
+    lengths,
+    magnitude_ranges,
+    ordinary_values,
+    special_values,
+    with_set,
+)
+
+# Which lines and which places in them, as index text, and the value to write there.
+Cell: TypeAlias = tuple[str, str, Scalar]
+# Adapts a draft to an operator and a dtype, or drops it by returning None.
+Fit: TypeAlias = Callable[[Draft, str], Draft | None]
+
+# A vector of 16 and a tail.
+LENGTH = 19
+
+
+@dataclass(frozen=True)
+class View:
+    """One way to hand an operator its lines. Kernels take one path for contiguous lines and another for the rest.
+
+    Attributes:
+        shape: From the number of lines and their length.
+        index: Of an element, in terms of {line} and {at}.
+    """
+
+    shape: Callable[[int, int], Shape]
+    index: str
+    attrs: Attrs
+
+    def draft(
+        self, operator: Operator, name: str, lines: int, length: int, x: InputDraft | None = None, **fields: Any
+    ) -> Draft:
+        inputs = {data_inputs(operator)[0]: x or InputDraft()}
+        return edge(operator, name, self.shape(lines, length), self.attrs, inputs=inputs, **fields)
+
+    def cells(self, *cells: Cell) -> tuple[tuple[str, Scalar], ...]:
+        return tuple((self.index.format(line=line, at=at), value) for line, at, value in cells)
+
+
+def rows(**attrs: Any) -> View:
+    return View(lambda lines, length: (lines, length), "{line}, {at}", attrs)
+
+
+def columns(**attrs: Any) -> View:
+    return View(lambda lines, length: (length, lines), "{at}, {line}", attrs)
+
+
+def _tails(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[Draft]:
+    for length in lengths(operator, dtype):
+        if length == LONG:
+            yield views[0].draft(operator, "lines", length // 2, 2)
+            continue
+        yield from (view.draft(operator, "tail", 3, length) for view in views)
+        if is_lead(operator, dtype) or length < 1000:
+            yield views[-1].draft(operator, "lines", length, 5)
+
+
+def _long(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[Draft]:
+    """Terms of one sign stall a narrow accumulator. One large term shows a skipped end, whatever the length."""
+    if dtype in FLOATS:
+        yield from (view.draft(operator, "long", 2, 8195, drawn("uniform", (0.5, 1))) for view in views)
+        for name, place in (("first", "0"), ("last", "-1")) if is_lead(operator, dtype) else (("last", "-1"),):
+            x = drawn("uniform", (0.01, 0.02), overrides=views[0].cells((":", place, 20.0)))
+            yield views[0].draft(operator, f"heavy-{name}", 2, 4099, x)
+    if dtype == "float16":
+        # The count itself overflows.
+        yield views[0].draft(operator, "count", 1, LONG, drawn("uniform", (0.5, 0.55)), grad=False)
+
+
+def _float_cells(values: Sequence[Scalar]) -> list[Cell]:
+    """Every sixth line, from the first, is left ordinary, and must stay right."""
+    first, last = values[0], values[min(1, len(values) - 1)]
+    places = (("0", first), ("-1", last), (":", last), ("2", first), (":", first))
+    return [*((f"{line}::6", at, value) for line, (at, value) in enumerate(places, 1)), ("4::6", "9", last)]
+
+
+def _special(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[Draft]:
+    for view in views:
+        for name, values in special_values(dtype).items():
+            if dtype in INTEGERS:
+                # Each value alone among ordinary ones, and filling a line.
+                cells = [(str(2 * n), str(6 * n % LENGTH), value) for n, value in enumerate(values)]
+                cells += [(str(2 * n + 1), ":", value) for n, value in enumerate(values)]
+                yield view.draft(operator, name, len(cells) + 1, LENGTH, with_set(*view.cells(*cells)))
+                continue
+            # Nothing wider than float64 is at hand to confirm a gradient at the end of its range.
+            grad = False if (name, dtype) == ("largest", "float64") else None
+            yield view.draft(operator, name, 6, LENGTH, with_set(*view.cells(*_float_cells(values))), grad=grad)
+            if is_lead(operator, dtype) and name in ("nan", "inf"):
+                x = with_set(*view.cells(*_float_cells(values[::-1])))
+                yield view.draft(operator, name, 37, BODY_AND_TAIL, x)
+
+
+def _masked(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[Draft]:
+    """Attention masks. A running maximum that starts on a masked element computes inf − inf."""
+    if dtype in FLOATS:
+        for view in views if is_lead(operator, dtype) else views[:1]:
+            for name, mask in (("masked", -math.inf), ("masked-lowest", -FORMATS[dtype].largest)):
+                cells = [(str(line), at, mask) for line, at in enumerate(("0", ":64", ":-1", "1:", "::2"), 1)]
+                yield view.draft(operator, name, 6, 67, with_set(*view.cells(*cells)))
+
+
+def _float_magnitudes(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[Draft]:
+    for name, sizes in magnitude_ranges(dtype).items():
+        # Of long lines of any size, hardly one has squares in range.
+        lines, length = (57, 3) if name == "any-size" else (9, LENGTH)
+        for view in views if is_lead(operator, dtype) or name == "any-size" else views[:1]:
+            grad = False if (name, dtype) == ("any-size", "float64") else None
+            yield view.draft(operator, name, lines, length, drawn("magnitudes", sizes), grad=grad)
+    limits = FORMATS[dtype]
+    # The fourth root of the range keeps squares in range, but not in the next narrower dtype.
+    reach = limits.largest / 64 if dtype == "float16" else math.sqrt(math.sqrt(limits.largest)) / 16
+    offset = 1 / math.sqrt(limits.roundoff) * 8
+    for name, centre, spread in (
+        ("all-tiny", 0, 1 / reach),
+        ("all-small", 0, 1e-5 if dtype != "float16" else 1e-4),
+        ("all-huge", 0, reach),
+        ("offset", offset, 2),
+        ("offset-negative", -offset, 2),
+    ):
+        for view in views if is_lead(operator, dtype) or name == "all-huge" else views[:1]:
+            yield view.draft(operator, name, 4, LENGTH, drawn("normal", (centre, spread)))
+    if dtype == "float16":
+        # Partial sums leave the range, and the total comes back.
+        yield views[0].draft(operator, "cancelling", 4, 8, drawn("cycle", (6e4, 5e4, -6e4, -4e4)))
+
+
+def _close_integers(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[Draft]:
+    """Neighbours that a float cannot tell apart, or that straddle the sign bit of a narrower integer."""
+    low, high = integer_range(dtype)
+    centres = {f"near-2p{power}": 2**power for power in (24, 31, 53, 63) if 2**power + 9 < high}
+    centres |= {"near-top": high - 9, **({"negative": -100} if low else {})}
+    for turn, (name, centre) in enumerate(centres.items()):
+        x = drawn("integers", (centre - 9, centre + 9))
+        yield views[turn % len(views)].draft(operator, name, 17, LENGTH, x)
+
+
+def _magnitudes(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[Draft]:
+    if dtype != "bool":
+        yield from (_float_magnitudes if dtype in FLOATS else _close_integers)(views, operator, dtype)
+
+
+def _kinks(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[Draft]:
+    ties = drawn("choice", (0, 1) if dtype == "bool" else ordinary_values(dtype))
+    for view in views:
+        yield view.draft(operator, "ties", 5, LENGTH, ties)
+        if dtype == "bool":
+            for fill in (0, 1):
+                x = drawn("fill", fill, overrides=view.cells(("1", "0", 1 - fill), ("2", "-1", 1 - fill)))
+                yield view.draft(operator, f"mostly-{fill}", 4, BODY_AND_TAIL, x)
+
+
+def line_sweeps(*views: View) -> dict[str, Sweep]:
+    """The sweeps over lengths and values. The first view should have contiguous lines."""
+    sweeps = {
+        "tails": _tails,
+        "long": _long,
+        "special": _special,
+        "masked": _masked,
+        "magnitudes": _magnitudes,
+        "kinks": _kinks,
+    }
+    return {name: partial(sweep, views) for name, sweep in sweeps.items()}
+
+
+def fitted(sweeps: Mapping[str, Sweep], fit: Fit) -> dict[str, Sweep]:
+    def run(sweep: Sweep, operator: Operator, dtype: str) -> Iterator[Draft]:
+        return filter(None, (fit(draft, dtype) for draft in sweep(operator, dtype)))
+
+    return {name: partial(run, sweep) for name, sweep in sweeps.items()}
+
+
+def refined(family: Family, fit: Fit) -> Family:
+    return replace(family, sweeps=fitted(family.sweeps, fit))
+
+
+def without(family: Family, *sweeps: str) -> Family:
+    return replace(family, sweeps={name: sweep for name, sweep in family.sweeps.items() if name not in sweeps})

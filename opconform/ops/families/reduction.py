@@ -1,0 +1,89 @@
+"""Operators that reduce one input over the attribute `axes`."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from opconform.core.dtypes import Shape
+from opconform.ops.definition import Attrs, Family, Operator
+from opconform.ops.draft import Draft
+from opconform.ops.families.along_axis import check_axes
+from opconform.ops.families.edges import edge, in_layouts, is_lead
+from opconform.ops.families.lines import columns, line_sweeps, rows
+
+
+def reduced_axes(axes: Sequence[int] | None, noop_with_empty_axes: int, rank: int) -> tuple[int, ...]:
+    """Raises ValueError on invalid axes."""
+    return check_axes(axes, rank) if axes else () if noop_with_empty_axes else tuple(range(rank))
+
+
+def _coupled_axes(attrs: Attrs, rank: int) -> tuple[int, ...]:
+    return reduced_axes(attrs["axes"], attrs["noop_with_empty_axes"], rank)
+
+
+def _over(operator: Operator, name: str, shape: Shape, axes: Sequence[int] | None, **attrs: Any) -> Draft:
+    return edge(operator, name, shape, attrs if axes is None else {"axes": list(axes), **attrs})
+
+
+def _axes(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """Kernels merge neighbouring axes, and have a path for each pattern of kept and reduced ones that remains."""
+    yield _over(operator, "all", (3, 5, 7), None, keepdims=0)
+    yield _over(operator, "axes", (3, 4, 5), [1])
+    yield _over(operator, "axes", (3, 4, 5), [0, 2], keepdims=0)
+    yield _over(operator, "scalar", (), None)
+    if not is_lead(operator, dtype):
+        return
+    subsets = (axes for count in range(1, 5) for axes in itertools.combinations(range(4), count))
+    for turn, axes in enumerate(subsets):
+        yield _over(operator, "axes", (2, 3, 4, 5), axes, keepdims=turn % 2)
+    yield _over(operator, "all", (3, 5, 7), None)
+    yield _over(operator, "all", (3, 5), [])
+    yield _over(operator, "all", (4099,), None, keepdims=0)
+    yield _over(operator, "unordered", (4, 4, 4), [2, 0], keepdims=0)
+    yield _over(operator, "unordered", (4, 4, 4), [-1, 1])
+    yield _over(operator, "unordered", (2, 3, 2, 3, 2, 3), [-2, 0, -4], keepdims=0)
+    yield _over(operator, "ones", (1, 6, 1), [0, 2], keepdims=0)
+    yield _over(operator, "ones", (1, 6, 1), [1], keepdims=0)
+    yield _over(operator, "ones", (1, 1), [0], keepdims=0)
+    yield _over(operator, "scalar", (), [], keepdims=0)
+    # Large enough for the threaded paths.
+    for axes in ((1,), (0, 2)):
+        yield _over(operator, "blocks", (19, 33, 37), axes)
+
+
+def _noop(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """With no axis to reduce, the other steps of a composite reduction still apply."""
+    yield _over(operator, "noop", (3, 5), [], noop_with_empty_axes=1)
+    if is_lead(operator, dtype):
+        yield _over(operator, "noop", (3, 5), None, noop_with_empty_axes=1, keepdims=0)
+        yield _over(operator, "noop", (), None, noop_with_empty_axes=1)
+        yield _over(operator, "noop-empty", (2, 0), [], noop_with_empty_axes=1)
+        yield _over(operator, "noop-ignored", (3, 5), [1], noop_with_empty_axes=1)
+
+
+def _empty(operator: Operator, dtype: str) -> Iterator[Draft]:
+    yield _over(operator, "empty-axis", (3, 0), [1], keepdims=0)
+    yield _over(operator, "empty-batch", (0, 5), [1])
+    if is_lead(operator, dtype):
+        yield _over(operator, "empty-axis", (2, 0, 4), [1])
+        yield _over(operator, "empty-axis", (0, 3, 2), [0, 2], keepdims=0)
+        yield _over(operator, "empty-axis", (2, 0), None)
+        yield _over(operator, "empty-axis", (0,), None, keepdims=0)
+        yield _over(operator, "empty-negative-axis", (3, 0), [-1])
+        yield _over(operator, "empty-negative-axis", (0, 3), [-1], keepdims=0)
+        yield _over(operator, "empty-batch", (2, 3, 0), [1], keepdims=0)
+        yield _over(operator, "empty-batch", (0, 0), [0])
+
+
+def _layouts(operator: Operator, dtype: str) -> Iterator[Draft]:
+    yield from in_layouts(operator, dtype, _over(operator, "", (2, 3, 5, 7), [2, 3]))
+    if is_lead(operator, dtype):
+        yield from in_layouts(operator, dtype, _over(operator, "", (2, 3, 5, 7), [1], keepdims=0))
+
+
+VIEWS = (rows(axes=[-1]), columns(axes=[0]))
+REDUCTION = Family(
+    "reduction",
+    {"axes": _axes, "noop": _noop, "empty": _empty, **line_sweeps(*VIEWS), "layouts": _layouts},
+    coupled_axes=_coupled_axes,
+)

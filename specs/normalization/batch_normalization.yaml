@@ -1,0 +1,3 @@
+op: batch_normalization
+cases:
+  - sweep: all

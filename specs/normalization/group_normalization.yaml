@@ -1,0 +1,3 @@
+op: group_normalization
+cases:
+  - sweep: all

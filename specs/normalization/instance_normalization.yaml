@@ -1,0 +1,3 @@
+op: instance_normalization
+cases:
+  - sweep: all

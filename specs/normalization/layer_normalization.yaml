@@ -1,0 +1,3 @@
+op: layer_normalization
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: mean_variance_normalization
+cases:
+  - sweep: all

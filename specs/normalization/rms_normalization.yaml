@@ -1,0 +1,3 @@
+op: rms_normalization
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: reduce_l1
+cases:
+  - sweep: all

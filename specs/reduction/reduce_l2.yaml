@@ -1,0 +1,3 @@
+op: reduce_l2
+cases:
+  - sweep: all

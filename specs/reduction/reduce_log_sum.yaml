@@ -1,0 +1,3 @@
+op: reduce_log_sum
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: reduce_log_sum_exp
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: reduce_max
+cases:
+  - sweep: all

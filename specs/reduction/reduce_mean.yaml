@@ -1,0 +1,3 @@
+op: reduce_mean
+cases:
+  - sweep: all

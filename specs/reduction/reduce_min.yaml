@@ -1,0 +1,3 @@
+op: reduce_min
+cases:
+  - sweep: all

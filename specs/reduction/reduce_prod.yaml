@@ -1,0 +1,3 @@
+op: reduce_prod
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: reduce_sum
+cases:
+  - sweep: all

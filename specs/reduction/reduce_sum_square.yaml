@@ -1,0 +1,3 @@
+op: reduce_sum_square
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: log_softmax
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: softmax
+cases:
+  - sweep: all
