@@ -1,0 +1,3 @@
+op: average_pool
+cases:
+  - sweep: all

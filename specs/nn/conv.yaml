@@ -1,0 +1,3 @@
+op: conv
+cases:
+  - sweep: all

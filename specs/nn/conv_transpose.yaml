@@ -1,0 +1,3 @@
+op: conv_transpose
+cases:
+  - sweep: all

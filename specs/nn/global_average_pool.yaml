@@ -1,0 +1,3 @@
+op: global_average_pool
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: global_lp_pool
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: global_max_pool
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: lp_pool
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: max_pool
+cases:
+  - sweep: all
