@@ -7,6 +7,7 @@ import numpy as np
 from opconform.bounds.precision import Precision
 from opconform.bounds.steps import step
 from opconform.bounds.tracked import Tracked, peak
+from opconform.core.dtypes import FORMATS
 
 
 def computed_in(x: Any, dtype: str) -> Any:
@@ -21,6 +22,6 @@ def computed_in(x: Any, dtype: str) -> Any:
         return x if x.precision.backward else Tracked(x.value, x.error, precision, x.tame, x.node)
     precision = precision.for_gradients() if x.precision.backward else precision
     narrow = Tracked(x.value, x.error, precision, x.tame and peak(np.abs(x.value)) <= precision.huge)
-    cast = step(x.value, [narrow], [] if x.error is None else [x.error], 0.5, underflows=True)
+    cast = step(x.value, [narrow], [x.bound + FORMATS[dtype].smallest_subnormal], 1, underflows=True)
     cast.node = x.node
     return cast

@@ -63,6 +63,11 @@ def columns(**attrs: Any) -> View:
     return View(lambda lines, length: (length, lines), "{at}, {line}", attrs)
 
 
+def _confirmable(values: Sequence[Scalar]) -> bool | None:
+    """A draft's `grad`. Nothing wider is at hand to confirm a gradient at the end of float64's range."""
+    return False if FORMATS["float64"].largest in map(abs, values) else None
+
+
 def _tails(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[Draft]:
     for length in lengths(operator, dtype):
         if length == LONG:
@@ -101,9 +106,8 @@ def _special(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[
                 cells += [(str(2 * n + 1), ":", value) for n, value in enumerate(values)]
                 yield view.draft(operator, name, len(cells) + 1, LENGTH, with_set(*view.cells(*cells)))
                 continue
-            # Nothing wider than float64 is at hand to confirm a gradient at the end of its range.
-            grad = False if (name, dtype) == ("largest", "float64") else None
-            yield view.draft(operator, name, 6, LENGTH, with_set(*view.cells(*_float_cells(values))), grad=grad)
+            x = with_set(*view.cells(*_float_cells(values)))
+            yield view.draft(operator, name, 6, LENGTH, x, grad=_confirmable(values))
             if is_lead(operator, dtype) and name in ("nan", "inf"):
                 x = with_set(*view.cells(*_float_cells(values[::-1])))
                 yield view.draft(operator, name, 37, BODY_AND_TAIL, x)
@@ -115,7 +119,7 @@ def _masked(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[D
         for view in views if is_lead(operator, dtype) else views[:1]:
             for name, mask in (("masked", -math.inf), ("masked-lowest", -FORMATS[dtype].largest)):
                 cells = [(str(line), at, mask) for line, at in enumerate(("0", ":64", ":-1", "1:", "::2"), 1)]
-                yield view.draft(operator, name, 6, 67, with_set(*view.cells(*cells)))
+                yield view.draft(operator, name, 6, 67, with_set(*view.cells(*cells)), grad=_confirmable([mask]))
 
 
 def _float_magnitudes(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[Draft]:
@@ -123,8 +127,7 @@ def _float_magnitudes(views: Sequence[View], operator: Operator, dtype: str) -> 
         # Of long lines of any size, hardly one has squares in range.
         lines, length = (57, 3) if name == "any-size" else (9, LENGTH)
         for view in views if is_lead(operator, dtype) or name == "any-size" else views[:1]:
-            grad = False if (name, dtype) == ("any-size", "float64") else None
-            yield view.draft(operator, name, lines, length, drawn("magnitudes", sizes), grad=grad)
+            yield view.draft(operator, name, lines, length, drawn("magnitudes", sizes), grad=_confirmable(sizes))
     limits = FORMATS[dtype]
     # The fourth root of the range keeps squares in range, but not in the next narrower dtype.
     reach = limits.largest / 64 if dtype == "float16" else math.sqrt(math.sqrt(limits.largest)) / 16

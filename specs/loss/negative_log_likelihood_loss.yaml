@@ -1,0 +1,3 @@
+op: negative_log_likelihood_loss
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: softmax_cross_entropy_loss
+cases:
+  - sweep: all

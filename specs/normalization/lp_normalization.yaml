@@ -1,0 +1,3 @@
+op: lp_normalization
+cases:
+  - sweep: all

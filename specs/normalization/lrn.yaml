@@ -1,0 +1,3 @@
+op: lrn
+cases:
+  - sweep: all

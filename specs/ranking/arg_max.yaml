@@ -1,0 +1,3 @@
+op: arg_max
+cases:
+  - sweep: all

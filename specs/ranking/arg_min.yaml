@@ -1,0 +1,3 @@
+op: arg_min
+cases:
+  - sweep: all

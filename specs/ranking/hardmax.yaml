@@ -1,0 +1,3 @@
+op: hardmax
+cases:
+  - sweep: all

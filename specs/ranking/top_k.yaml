@@ -1,0 +1,3 @@
+op: top_k
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: cum_prod
+cases:
+  - sweep: all

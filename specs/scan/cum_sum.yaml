@@ -1,0 +1,3 @@
+op: cum_sum
+cases:
+  - sweep: all

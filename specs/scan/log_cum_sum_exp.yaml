@@ -1,0 +1,3 @@
+op: log_cum_sum_exp
+cases:
+  - sweep: all
