@@ -1,0 +1,33 @@
+"""How a run scales with workers, cases and elements."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from measure import MIB, Cost, Row, faster, run
+from small_checks import write_spec
+
+_MOST_GROWTH = 11
+
+
+def worker_rows(folder: Path) -> Iterator[Row]:
+    two, one = (run(folder, "-j", jobs) for jobs in (2, 1))
+    yield faster("the shipped suite, 2 workers", two.seconds, "1 worker", one.seconds, 1.7)
+
+
+def growth_rows(folder: Path) -> Iterator[Row]:
+    def cost(spec: Path) -> Cost:
+        return run(folder, spec, "-b", "numpy", "-j", 1, watch_memory=True)
+
+    def norm_of(rows: int) -> Path:
+        path = folder / f"norm-{rows}.yaml"
+        path.write_text(f"{{op: norm, cases: [{{name: large, shape: [{rows}, 2048]}}]}}")
+        return path
+
+    for work, usual, tenfold in (
+        ("20,000 cases", cost(write_spec(folder, 2000)), cost(write_spec(folder, 20_000))),
+        ("21M elements", cost(norm_of(1024)), cost(norm_of(10_240))),
+    ):
+        time, memory = tenfold.seconds / usual.seconds, tenfold.memory / usual.memory
+        ours, tenth = (f"{it.seconds:.3g} s, {it.memory / MIB:.0f} MiB" for it in (tenfold, usual))
+        ratio = f"{time:.1f}× the time, {memory:.1f}× the memory"
+        yield Row(work, ours, f"a tenth: {tenth}", ratio, f"{_MOST_GROWTH}×", max(time, memory) <= _MOST_GROWTH)
