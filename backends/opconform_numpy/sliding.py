@@ -45,7 +45,7 @@ class Sliding:
         return padded[(..., *map(slice, self.begins, self.begins + self.lengths))]
 
     def taps(self) -> Iterator[tuple[tuple[Any, ...], tuple[Any, ...]]]:
-        """For each element of the kernel, its index in the filters, and the index of what it meets in a padded array."""
+        """For each element of the kernel, its index in the filters and that of what it meets in a padded array."""
         for element in itertools.product(*map(range, self.kernel)):
             starts = element * self.dilations
             yield (..., *element), (..., *map(slice, starts, starts + self.counts * self.strides, self.strides))

@@ -1,0 +1,3 @@
+op: attention
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: grid_sample
+cases:
+  - sweep: all

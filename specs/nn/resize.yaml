@@ -1,0 +1,3 @@
+op: resize
+cases:
+  - sweep: all

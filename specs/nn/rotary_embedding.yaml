@@ -1,0 +1,3 @@
+op: rotary_embedding
+cases:
+  - sweep: all
