@@ -1,0 +1,83 @@
+"""Between NumPy's arrays and PyTorch's tensors, and through its autograd."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from opconform_frameworks import require
+
+Function = Callable[..., tuple[Tensor, ...]]
+
+
+def forward(function: Function, inputs: Sequence[Any], *, device: str, compile: bool) -> list[NDArray[Any]]:
+    tensors = [_tensor(x, device) for x in inputs]
+    outputs = (_compiled(function) if compile else function)(*tensors)
+    _show_writes(inputs, tensors)
+    return [_array(output) for output in outputs]
+
+
+def backward(
+    function: Function,
+    inputs: Sequence[Any],
+    cotangents: Sequence[NDArray[Any] | None],
+    wrt: Sequence[int],
+    *,
+    device: str,
+    compile: bool,
+) -> list[NDArray[Any]]:
+    tensors = [_tensor(x, device) for x in inputs]
+    seeds = [_tensor(cotangent, device) for cotangent in cotangents]
+    leaves = [tensors[position].requires_grad_() for position in wrt]
+    outputs = (_compiled(function) if compile else function)(*tensors)
+    flowing = [(y, seed) for y, seed in zip(outputs, seeds, strict=False) if seed is not None and y.requires_grad]
+    require(flowing, "autograd does not follow this call")
+    gradients = torch.autograd.grad(
+        [y for y, _ in flowing], leaves, [seed for _, seed in flowing], materialize_grads=True
+    )
+    _show_writes([*inputs, *cotangents], [*tensors, *seeds])
+    return [_array(gradient) for gradient in gradients]
+
+
+def _compiled(function: Function) -> Function:
+    # All rows share one code object, which would soon reach the limit on recompiles.
+    torch.compiler.reset()
+    return torch.compile(function, fullgraph=True, dynamic=False)  # type: ignore[no-any-return]
+
+
+def _tensor(array: Any, device: str) -> Any:
+    """The same memory on the CPU, and the same strides and offset from a 64-byte boundary elsewhere."""
+    if not isinstance(array, np.ndarray):
+        return array
+    require(min(array.strides, default=0) >= 0, "a tensor cannot have negative strides")
+    if array.dtype.name == "bfloat16":
+        shared = torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
+    else:
+        shared = torch.from_numpy(array)
+    if not array.size:
+        # NumPy gives an empty array strides of 0, which PyTorch takes for overlap.
+        return torch.empty(array.shape, dtype=shared.dtype, device=device)
+    if device == "cpu":
+        return shared
+    offset = array.ctypes.data % 64 // array.itemsize
+    span = 1 + sum((length - 1) * stride for length, stride in zip(shared.shape, shared.stride(), strict=True))
+    memory = torch.empty(offset + span, dtype=shared.dtype, device=device)
+    return memory.as_strided(shared.shape, shared.stride(), offset).copy_(shared)
+
+
+def _array(tensor: Tensor) -> NDArray[Any]:
+    tensor = tensor.detach().cpu()
+    if tensor.dtype == torch.bfloat16:
+        return np.asarray(tensor.view(torch.int16).numpy().view(ml_dtypes.bfloat16))
+    return np.asarray(tensor.numpy())
+
+
+def _show_writes(arrays: Sequence[Any], tensors: Sequence[Any]) -> None:
+    """Copy the arguments back from a device, so that a kernel that changed one is found out there too."""
+    for array, tensor in zip(arrays, tensors, strict=True):
+        if isinstance(array, np.ndarray) and tensor.device.type != "cpu":
+            array[...] = _array(tensor)

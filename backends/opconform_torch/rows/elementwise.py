@@ -1,0 +1,98 @@
+"""Arithmetic, elementary functions, logic and conversion."""
+
+from functools import reduce
+
+import torch
+from torch import Tensor
+
+from opconform_frameworks import FLOATS, require
+from opconform_torch.rows import row
+
+_SAME_NAME = """
+    abs acos acosh add asin asinh atan atan2 atanh bitwise_and bitwise_not bitwise_or bitwise_xor ceil cos cosh erf exp
+    expm1 floor greater less log log1p logaddexp mul neg reciprocal round rsqrt sign sin sinh sqrt sub tan tanh where
+"""
+row.direct({op: f"torch.{op}" for op in _SAME_NAME.split()})
+row.direct({op: f"torch.logical_{op}" for op in ("and", "or", "xor", "not")})
+row.direct({"equal": "torch.eq", "less_or_equal": "torch.le", "greater_or_equal": "torch.ge"})
+row.direct({op: f"torch.{op}" for op in ("isnan", "isfinite")}, dtypes=FLOATS)
+
+
+@row("div")
+def div(a: Tensor, b: Tensor) -> Tensor:
+    return torch.div(a, b, rounding_mode=None if a.is_floating_point() else "trunc")
+
+
+@row("mod")
+def mod(a: Tensor, b: Tensor, *, fmod: int) -> Tensor:
+    return torch.fmod(a, b) if fmod else torch.remainder(a, b)
+
+
+@row("pow")
+def power(x: Tensor, y: Tensor) -> Tensor:
+    require(torch.result_type(x, y) == x.dtype, "torch.pow promotes its result to the exponent's dtype")
+    return torch.pow(x, y)
+
+
+@row("sum")
+def total(*inputs: Tensor) -> Tensor:
+    return reduce(torch.add, inputs)
+
+
+@row("mean", composed=True)
+def mean(*inputs: Tensor) -> Tensor:
+    return torch.stack(torch.broadcast_tensors(*inputs)).mean(0)
+
+
+@row("max")
+def largest(*inputs: Tensor) -> Tensor:
+    return reduce(torch.maximum, inputs)
+
+
+@row("min")
+def smallest(*inputs: Tensor) -> Tensor:
+    return reduce(torch.minimum, inputs)
+
+
+@row("clip")
+def clip(x: Tensor, low: Tensor | None = None, high: Tensor | None = None) -> Tensor:
+    require(low is not None or high is not None, "torch.clamp needs a limit")
+    return torch.clamp(x, low, high)
+
+
+@row("bit_shift")
+def bit_shift(x: Tensor, y: Tensor, *, direction: str) -> Tensor:
+    return torch.bitwise_left_shift(x, y) if direction == "LEFT" else torch.bitwise_right_shift(x, y)
+
+
+@row("cast")
+def cast(x: Tensor, *, to: str) -> Tensor:
+    return x.to(getattr(torch, to))
+
+
+@row("cast_like")
+def cast_like(x: Tensor, target_type: Tensor) -> Tensor:
+    return x.type_as(target_type)
+
+
+@row("isinf", dtypes=FLOATS)
+def isinf(x: Tensor, *, detect_negative: int, detect_positive: int) -> Tensor:
+    require(detect_negative or detect_positive, "no function detects neither infinity")
+    if detect_negative and detect_positive:
+        return torch.isinf(x)
+    return torch.isneginf(x) if detect_negative else torch.isposinf(x)
+
+
+@row("has_inf", dtypes=FLOATS, composed=True)
+def has_inf(x: Tensor) -> Tensor:
+    return torch.isinf(x).any()
+
+
+@row("has_nan", dtypes=FLOATS, composed=True)
+def has_nan(x: Tensor) -> Tensor:
+    return torch.isnan(x).any()
+
+
+@row("all_finite", dtypes=FLOATS, composed=True)
+def all_finite(x: Tensor) -> Tensor:
+    return torch.isfinite(x).all()
