@@ -19,7 +19,9 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# An editable install has no bytecode, and each backend process would compile it again where Python may not save it.
 setup: $(VENV)/.project
+	@$(BIN)/python -m compileall -q opconform backends
 
 # CMake and Ninja are among the pins, so a C compiler is all that the build needs from the machine.
 $(VENV)/.project: $(VENV)/.pins pyproject.toml $(NATIVE)
