@@ -7,7 +7,16 @@ no rule raises `Untraceable`. The hints are for references, and change nothing o
 from opconform.bounds import contraction, elementwise, movement, reductions, selection  # noqa: F401 (their rules)
 from opconform.bounds.backward import gradients
 from opconform.bounds.casts import computed_in
-from opconform.bounds.hints import accumulated, constant, joined, plain, uncertain, without_derivative
+from opconform.bounds.hints import (
+    accumulated,
+    constant,
+    joined,
+    looked_up,
+    plain,
+    uncertain,
+    uncertain_gradient,
+    without_derivative,
+)
 from opconform.bounds.precision import Precision
 from opconform.bounds.tracked import Tracked, Untraceable, track
 
@@ -20,8 +29,10 @@ __all__ = [
     "constant",
     "gradients",
     "joined",
+    "looked_up",
     "plain",
     "track",
     "uncertain",
+    "uncertain_gradient",
     "without_derivative",
 ]

@@ -51,3 +51,20 @@ def without_derivative(x: Any, where: Any) -> Any:
     if not isinstance(x, Tracked) or not np.any(where):
         return x
     return x.detached().derived_from([(x, lambda cotangent: uncertain(cotangent, by=np.where(where, np.inf, 0.0)))])
+
+
+def uncertain_gradient(x: Any, steps: Any) -> Any:
+    """x, whose gradient a correct backward kernel may have wrong by `steps` more roundings."""
+    if not isinstance(x, Tracked):
+        return x
+    return x.detached().derived_from([(x, lambda cotangent: uncertain(cotangent, steps=steps))])
+
+
+def looked_up(x: Any, index: Any) -> Any:
+    """x[index], whose backward kernel may add the cotangents of a repeated index in place, rounding each time."""
+    found = x[index]
+    if not isinstance(found, Tracked) or not found.node:
+        return found
+    uses = np.zeros(x.shape)
+    np.add.at(uses, index, 1)
+    return uncertain_gradient(found, np.maximum(uses[index] - 2, 0) / 2)

@@ -63,10 +63,11 @@ class _Examination:
         seed = case.attrs.get("seed")
         first = self._draw(law)
         self._test_law(law, first)
-        if not seed:
+        # Where the seed may be absent, 0 is a seed like any other. Elsewhere it stands for none.
+        if seed is None or (seed == 0 and not self.trial.operator.attributes["seed"].optional):
             # What unseeded draws measure differs from run to run, and equal runs must give equal results.
             self.verdict = replace(self.verdict, worst_ratio=0.0, histogram=None)
-        elif not all(np.array_equal(a, b) for a, b in zip(first, self._draw(law), strict=True)):
+        elif not all(np.array_equal(a, b, equal_nan=True) for a, b in zip(first, self._draw(law), strict=True)):
             self._fail("seed", f"two calls with seed {seed:g} gave different draws")
         if "seed" in case.attrs:
             self._test_other_seeds(law, first[0], seed)

@@ -30,7 +30,7 @@ def expected_outputs(trial: Trial, reduced: str | None) -> Expected:
     if tolerance:
         arrays = [it.with_tolerance(tolerance, it.allowance) for it in _expectations(trial, _unrounded, reduced)]
         return Expected(arrays, "the spec's tolerance")
-    if isinstance(trial.operator.accuracy, Exact):
+    if isinstance(trial.operator.accuracy_for(trial.case.attrs), Exact):
         return Expected(_expectations(trial, _exact, reduced), "exact")
     try:
         arrays = _expectations(trial, _bounded, reduced)
@@ -53,7 +53,8 @@ def _expectations(trial: Trial, compute: Any, reduced: str | None) -> list[Expec
         ]
 
     parts = in_blocks(trial, of_block)
-    signed_zeros = isinstance(trial.operator.accuracy, Exact) and trial.operator.accuracy.signed_zeros
+    accuracy = trial.operator.accuracy_for(trial.case.attrs)
+    signed_zeros = isinstance(accuracy, Exact) and accuracy.signed_zeros
     rows = zip(trial.outputs, trial.output_dtypes, parts[::2], parts[1::2], strict=True)
     return [Expectation(*row, signed_zeros) for row in rows]
 

@@ -85,9 +85,11 @@ class Rounded:
     """Accuracy rule: each step of the reference may round, and so may each step of the formulas in `also`.
 
     Those are other well-known ways to compute the same thing. They take the inputs, and any attributes by name.
+    `unless` tells from the attributes that nothing is computed, and then the rule is Exact.
     """
 
     also: Sequence[Callable[..., Any]] = ()
+    unless: Callable[[Attrs], bool] | None = None
 
 
 Sweep: TypeAlias = Callable[["Operator", str], Iterable[Draft]]
@@ -134,6 +136,10 @@ class Operator:
     @property
     def summary(self) -> str:
         return (inspect.getdoc(self.reference) or "").partition("\n\n")[0].replace("\n", " ")
+
+    def accuracy_for(self, attrs: Attrs) -> Exact | Rounded:
+        rule = self.accuracy
+        return Exact() if isinstance(rule, Rounded) and rule.unless and rule.unless(attrs) else rule
 
     def input(self, name: str) -> Input:
         """The description of an input. A variadic operator's inputs have any names, and share one."""

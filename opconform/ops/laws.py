@@ -60,9 +60,14 @@ class Continuous(Law):
         size = np.where(np.isfinite(values), np.abs(values) + self.before_shift(values), 0.0)
         return size * (FORMATS[dtype].roundoff + arithmetic) + FORMATS[dtype].smallest_subnormal
 
-    def impossible(self, outputs: Sequence[Array], dtype: str) -> Array:
+    def support(self, dtype: str) -> tuple[float, float]:
+        """The least and the most that a correct kernel can give."""
         ends = self.quantile(np.array([0.0, 1.0]))
         low, high = ends + self._blur(ends, dtype) * [-1, 1]
+        return float(low), float(high)
+
+    def impossible(self, outputs: Sequence[Array], dtype: str) -> Array:
+        low, high = self.support(dtype)
         return np.asarray(~(np.isfinite(outputs[0]) & (low <= outputs[0]) & (outputs[0] <= high)))
 
     def positions(self, outputs: Sequence[Array], rng: np.random.Generator) -> Array:
@@ -117,3 +122,19 @@ class Normal(Continuous):
 
     def before_shift(self, values: Array) -> Array:
         return np.abs(values - self.mean)
+
+
+@dataclass
+class Uniform(Continuous):
+    shape: Shape
+    low: float
+    high: float
+
+    def cdf(self, values: Array) -> Array:
+        return np.asarray(np.clip((values - self.low) / (self.high - self.low), 0, 1))
+
+    def quantile(self, levels: Array) -> Array:
+        return np.asarray(self.low * (1 - levels) + self.high * levels)
+
+    def before_shift(self, values: Array) -> Array:
+        return np.abs(values - self.low)

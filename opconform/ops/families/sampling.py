@@ -8,7 +8,7 @@ from opconform.ops.draft import Draft
 from opconform.ops.families.edges import is_lead
 
 
-def _draws(name: str, shape: Shape, attrs: Attrs, *, seed: int = 7, samples: int | None = 0) -> Draft:
+def _draws(name: str, shape: Shape, attrs: Attrs, *, seed: int | None = 7, samples: int | None = 0) -> Draft:
     """Only a case about the law's parameters is worth the extra call with a million draws."""
     return Draft(name, attrs={**attrs, "shape": list(shape), "seed": seed}, samples=samples)
 
@@ -31,6 +31,8 @@ def _seeds(operator: Operator, dtype: str) -> Iterator[Draft]:
     if is_lead(operator, dtype):
         for seed in (0, 1, 65536, 2**24 - 100):
             yield _draws("seed", (512,), operator.vary[0], seed=seed)
+        if operator.attributes["seed"].optional:
+            yield _draws("unseeded", (512,), operator.vary[0], seed=None)
 
 
 def _attributes(operator: Operator, dtype: str) -> Iterator[Draft]:

@@ -1,0 +1,3 @@
+op: compress
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: constant_of_shape
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: depth_to_space
+cases:
+  - sweep: all

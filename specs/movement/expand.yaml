@@ -1,0 +1,3 @@
+op: expand
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: eye_like
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: flatten
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: gather
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: gather_elements
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: gather_nd
+cases:
+  - sweep: all

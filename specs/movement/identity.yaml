@@ -1,0 +1,3 @@
+op: identity
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: non_zero
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: one_hot
+cases:
+  - sweep: all

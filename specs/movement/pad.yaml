@@ -1,0 +1,3 @@
+op: pad
+cases:
+  - sweep: all

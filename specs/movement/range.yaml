@@ -1,0 +1,3 @@
+op: range
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: reshape
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: reverse_sequence
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: scatter_elements
+cases:
+  - sweep: all

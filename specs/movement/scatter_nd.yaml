@@ -1,0 +1,3 @@
+op: scatter_nd
+cases:
+  - sweep: all

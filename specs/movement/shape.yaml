@@ -1,0 +1,3 @@
+op: shape
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: size
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: slice
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: space_to_depth
+cases:
+  - sweep: all

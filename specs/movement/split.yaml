@@ -1,0 +1,3 @@
+op: split
+cases:
+  - sweep: all

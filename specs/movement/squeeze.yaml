@@ -1,0 +1,3 @@
+op: squeeze
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: tensor_scatter
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: tile
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: transpose
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: trilu
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: unsqueeze
+cases:
+  - sweep: all

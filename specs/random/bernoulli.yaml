@@ -1,0 +1,3 @@
+op: bernoulli
+cases:
+  - sweep: all

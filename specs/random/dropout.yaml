@@ -1,0 +1,3 @@
+op: dropout
+cases:
+  - sweep: all

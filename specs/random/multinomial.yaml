@@ -1,0 +1,3 @@
+op: multinomial
+cases:
+  - sweep: all

@@ -1,0 +1,3 @@
+op: random_normal
+cases:
+  - sweep: all

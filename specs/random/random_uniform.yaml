@@ -1,0 +1,3 @@
+op: random_uniform
+cases:
+  - sweep: all
