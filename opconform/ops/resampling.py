@@ -50,12 +50,6 @@ class Resampling:
     def is_identity(self) -> bool:
         return (self.count, self.scale, self.start, self.end) == (self.length, 1, 0, 1)
 
-    @property
-    def is_disputed(self) -> bool:
-        """The text divides by the output's length less one, but ONNX's own cases use the length before rounding."""
-        rounded = not math.isclose(self.count, self.length * self.scale, rel_tol=_STEP)
-        return rounded and self._transformation in ("align_corners", "tf_crop_and_resize")
-
     def _line(self) -> tuple[list[float], float]:
         """The terms that add up to the first coordinate, and the distance to the next."""
         last, step = self.length - 1, 1 / self.scale

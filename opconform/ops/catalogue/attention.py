@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from opconform.bounds import constant, plain, uncertain
+from opconform.bounds import plain, uncertain
 from opconform.core.case import Source
 from opconform.core.dtypes import FLOATS, FORMATS, Array, Shape
 from opconform.ops.attributes import DTypeName
@@ -44,6 +44,8 @@ def _valid(setting: Setting) -> None:
             raise ValueError(f"attn_mask of shape {list(mask)} cannot be broadcast to {[*q[:3], past + k[2]]}")
     if min(attrs["left_window_size"], attrs["right_window_size"]) < -1:
         raise ValueError("a window size must be at least -1")
+    if (attrs["scale"] or 0) < 0:
+        raise ValueError("scale cannot be negative, since q and k are each scaled by its square root")
     if attrs["softmax_precision"] not in (None, *FLOATS):
         raise ValueError(f"softmax_precision must be a floating-point dtype, not {attrs['softmax_precision']}")
 
@@ -70,6 +72,14 @@ def _bias(keys: int, mask: Tensor | None, valid: Array | None, setting: Setting)
     return np.where(visible, added, -np.inf)
 
 
+def _factor(queries: Tensor, scale: float | None) -> Tensor:
+    """The scale. The standard's own function works out its square root in float32, whatever the dtype."""
+    factor = 1 / math.sqrt(max(queries.shape[3], 1)) if scale is None else scale
+    is_exact = float(np.sqrt(np.float32(factor))) ** 2 == factor
+    doubt = 0.0 if is_exact else 4 * FORMATS["float32"].roundoff * factor
+    return uncertain(np.ones_like(queries, shape=()) * factor, by=doubt)
+
+
 def _in_precision(x: Tensor, dtype: str | None) -> Tensor:
     """x, after a cast to the dtype."""
     if dtype is None:
@@ -86,7 +96,8 @@ def _softmax(scores: Tensor, attended: Array, dtype: str | None) -> Tensor:
     if not scores.size:
         return scores
     scores = _in_precision(scores, dtype)
-    top = constant(np.max(np.where(attended | ~some, scores, -np.inf), axis=-1, keepdims=True))
+    # Any shift cancels, so the error of the largest score does not count twice.
+    top = np.max(np.where(attended | ~some, plain(scores), -np.inf), axis=-1, keepdims=True)
     powers = np.where(attended, np.exp(np.where(attended, scores - top, 0.0)), 0.0)
     return _in_precision(powers / np.where(some, np.sum(powers, axis=-1, keepdims=True), 1.0), dtype)
 
@@ -126,7 +137,8 @@ def _merged(x: Tensor, rank: int) -> Tensor:
 
 
 def _valid_lengths(setting: Setting) -> Source:
-    return Source("integers", (0, min(_four_axes("k", setting)[2], *setting.shapes.get("attn_mask", (2**62,))[-1:])))
+    covered = setting.shapes["attn_mask"][-1] if "attn_mask" in setting.shapes else setting.shapes["k"][-2]
+    return Source("integers", (0, covered))
 
 
 @operator(
@@ -173,13 +185,11 @@ def attention(
         _by_head(v, "v", setting, past_value),
     )
     group = queries.shape[1] // keys.shape[1]
-    factor = 1 / math.sqrt(max(queries.shape[3], 1)) if scale is None else scale
-    root = math.sqrt(abs(factor))
-    scores = (queries * math.copysign(root, factor)) @ np.swapaxes(np.repeat(keys * root, group, axis=1), 2, 3)
+    scores = queries @ np.swapaxes(np.repeat(keys, group, axis=1), 2, 3) * _factor(queries, scale)
     capped = softcap * np.tanh(scores / softcap) if softcap else scores
     bias = _bias(keys.shape[2], attn_mask, nonpad_kv_seqlen, setting)
     attended = ~np.isneginf(plain(bias))
-    biased = capped + np.where(attended, bias, 0.0)
+    biased = capped if attn_mask is None or attn_mask.dtype == bool else capped + np.where(attended, bias, 0.0)
     weights = _softmax(biased, attended, softmax_precision)
     y = weights @ np.repeat(values, group, axis=1)
     shown = (scores, capped, np.where(attended, biased, -np.inf), weights)[qk_matmul_output_mode]

@@ -50,7 +50,7 @@ def _unsettled(x: Array, *, mode: str, setting: Setting) -> Array:
     axes = resamplings(x.shape, setting.attrs)
     silent = np.zeros((), bool)
     for it in axes:
-        silent = silent | _along(it, it.undecided | it.is_disputed, x.ndim)
+        silent = silent | _along(it, it.undecided, x.ndim)
     if setting.dtype not in FLOATS:
         inexact = mode != "nearest" and any(it.weight_errors.any() for it in axes)
         return np.asarray(silent | inexact | (_resampled(x, setting) % 1 != 0))

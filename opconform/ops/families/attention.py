@@ -36,11 +36,9 @@ def _attend(
 
 
 def _masked(draft: Draft, shape: Shape = (3, 5), *, boolean: bool = False) -> Draft:
-    """Every query attends to the first key at least."""
-    mask = InputDraft(shape=shape, dtype="bool", overrides=(("..., 0", True),)) if boolean else InputDraft(shape=shape)
-    if boolean:
-        # The output check's second call drops overrides, so a drawn mask would hide whole rows there by chance.
-        mask = replace(mask, source=Source("cycle", (True, True, False, True, True, True, False)))
+    """Every query attends to some key."""
+    pattern = Source("cycle", (True, True, False, True, True, False, False, True, False, True, True))
+    mask = InputDraft(pattern, shape, "bool") if boolean else InputDraft(shape=shape)
     name = f"{draft.name}-{'bool' if boolean else 'float'}-{spelt(shape)}"
     return replace(draft, name=name, inputs={**draft.inputs, "attn_mask": mask})
 
@@ -109,6 +107,7 @@ def _positions(operator: Operator, dtype: str) -> Iterator[Draft]:
 
 def _attributes(operator: Operator, dtype: str) -> Iterator[Draft]:
     yield _attend("scale", scale=0.1)
+    yield _attend("scale", scale=0.25)
     yield _masked(_attend("softcap", softcap=1.5, is_causal=1))
     for mode in range(4) if is_lead(operator, dtype) else (3,):
         shown = _masked(_attend("scores", softcap=1.5, qk_matmul_output_mode=mode))
@@ -119,26 +118,28 @@ def _attributes(operator: Operator, dtype: str) -> Iterator[Draft]:
     yield _attend("precision", softmax_precision="float32")
     if is_lead(operator, dtype):
         yield _attend("scale-zero", scale=0.0)
-        yield _attend("scale-negative", scale=-0.5)
         yield _attend("precision", softmax_precision="float64")
         yield _attend("precision", softmax_precision="float16")
 
 
 def _values(operator: Operator, dtype: str) -> Iterator[Draft]:
     yield from scaled(_attend("values"), dtype, "v")
-    # Without the shift by the largest score, every exponential overflows, or vanishes.
-    for name, sign in (("scores-high", 1), ("scores-low", -1)):
-        draft = sourced(_attend(name, sizes=(4, 4)), "uniform", (7.9, 8.1), "q")
-        yield sourced(draft, "normal", (8 * sign, 0.05), "k")
-    # A large negative number in place of −infinity does not hide a key from scores that are lower still.
-    low = sourced(
-        sourced(_attend("causal-scores-very-low", sizes=(4, 4), is_causal=1), "fill", 100.0, "q"), "fill", 1.0, "k"
-    )
-    yield replace(planted(low, "k", -100.0, ":, :, 0"), grad=False)
     yield sourced(_attend("long", (2, 2053), (1, 1), (2, 2), scale=0.01), "uniform", (0.5, 1))
     for name in "qkv":
         yield planted(_attend(f"nan-{name}", (3, 19)), name, math.nan, "0, 1, 1, 2")
     yield planted(_attend("inf-v"), "v", math.inf, "0, 1, 1, 2")
+
+
+def _extreme_scores(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """Without the shift by the largest score, exponentials overflow or vanish. bfloat16 rounds such scores too much."""
+    if size := {"float16": 3.0, "float32": 8.0, "float64": 20.0}.get(dtype):
+        for name, sign in (("scores-high", 1), ("scores-low", -1)):
+            draft = sourced(_attend(name, sizes=(4, 4)), "normal", (size, 0.05), "q")
+            yield sourced(draft, "normal", (size * sign, 0.05), "k")
+    if dtype in ("float32", "float64"):
+        # A large negative number in place of −infinity does not hide a key from scores that are lower still.
+        low = sourced(_attend("causal-scores-very-low", sizes=(4, 4), is_causal=1), "fill", 100.0, "q")
+        yield replace(planted(low, "k", -100.0, ":, :, 0"), grad=False)
 
 
 def _empty(operator: Operator, dtype: str) -> Iterator[Draft]:
@@ -162,6 +163,7 @@ ATTENTION = Family(
         "positions": _positions,
         "attributes": _attributes,
         "values": _values,
+        "scores": _extreme_scores,
         "empty": _empty,
         "layouts": _layouts,
     },

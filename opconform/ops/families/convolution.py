@@ -104,6 +104,7 @@ def _output_geometry(operator: Operator, dtype: str) -> Iterator[Draft]:
         if is_lead(operator, dtype):
             yield _conv(operator, strided("output-padding", output_padding=extra, pads=[1] * 2 * rank), group=2)
             yield _conv(operator, strided("output-shape", output_shape=full, pads=[1] * 2 * rank))
+            yield _conv(operator, strided("output-shape-longer", output_shape=[n + 1 for n in full]))
             yield _conv(operator, strided("output-shape", output_shape=[n - 3 for n in full], output_padding=extra))
             for auto_pad in ("SAME_UPPER", "SAME_LOWER"):
                 yield _conv(operator, strided("output-shape", output_shape=[n - 3 for n in full], auto_pad=auto_pad))

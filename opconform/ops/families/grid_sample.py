@@ -32,7 +32,8 @@ def _attributes(operator: Operator, dtype: str) -> Iterator[Draft]:
         return
     for attrs in _settings(_MODES):
         yield _sample("image", **attrs)
-        yield _sample("unit-axis", (1, 2), (2, 9), 1, **attrs)
+        if (attrs["mode"], attrs["padding_mode"]) != ("cubic", "border"):  # which is open just outside the centres
+            yield _sample("unit-axis", (1, 2), (2, 9), 1, **attrs)
     for attrs in _settings(_MODES[:2]):
         yield _sample("volume", (3, 4, 5), (2, 3, 5), 2, **attrs)
     yield _sample("volume", (3, 4, 5), (2, 3, 2), 2, mode="cubic")
@@ -49,8 +50,9 @@ def _positions(operator: Operator, dtype: str) -> Iterator[Draft]:
             if attrs["padding_mode"] == "reflection":
                 yield sourced(_sample("far", channels=1, **attrs), "uniform", (-11, 11), "grid")
             elif not attrs["align_corners"]:
-                remote = sourced(_sample("remote", channels=1, **attrs), "choice", (-3e9, 3e9, 1e20, 0.3, -0.6), "grid")
-                yield replace(remote, grad=False)
+                for name, far in (("remote", 3e9), ("beyond-int64", 1e20)):
+                    remote = sourced(_sample(name, channels=1, **attrs), "cycle", (far, 0.3, -0.7, -far, 0.1), "grid")
+                    yield replace(remote, grad=False)
 
 
 def _values(operator: Operator, dtype: str) -> Iterator[Draft]:

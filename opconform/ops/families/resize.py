@@ -44,10 +44,9 @@ def _transformations(operator: Operator, dtype: str) -> Iterator[Draft]:
     for how in itertools.product(_MODES, _TRANSFORMATIONS):
         yield _image("up-and-down", (5, 9), *how, sizes=(12, 4))
         yield _image("halve-and-double", (8, 9), *how, scales=(0.5, 2))
-        yield _image("to-and-from-one", (6, 1), *how, sizes=(1, 3))
+        yield _image("to-and-from-one", (7, 1), *how, sizes=(1, 3))
         yield _image("one-axis", (4, 5), *how, sizes=(4, 8))
-        if how[1] != "align_corners":
-            yield _image("fractional", (5, 9), *how, scales=(1.7, 0.6))
+        yield _image("fractional", (5, 9), *how, scales=(1.7, 0.6))
     for mode in _MODES:
         yield _image("identity", (4, 5), mode, sizes=(4, 5))
         yield _image("same-lengths", (4, 5), mode, scales=(1.2, 1.19))
@@ -60,7 +59,9 @@ def _roundings(operator: Operator, dtype: str) -> Iterator[Draft]:
     if is_lead(operator, dtype):
         for rounding in ("round_prefer_floor", "round_prefer_ceil", "floor", "ceil"):
             for transformation, scales in itertools.product(("half_pixel", "asymmetric"), ((2, 2), (0.5, 4), (3, 5))):
-                yield _image("rounding", (6, 5), "nearest", transformation, scales=scales, nearest_mode=rounding)
+                draft = _image("rounding", (6, 5), "nearest", transformation, scales=scales, nearest_mode=rounding)
+                # At other scales, a tie in doubt lies beside nearly every input.
+                yield replace(draft, grad=scales != (3, 5))
             yield _image("rounding", (4, 5), "nearest", "align_corners", sizes=(7, 17), nearest_mode=rounding)
             yield _image("rounding", (7, 5), "nearest", sizes=(3, 11), nearest_mode=rounding)
 
@@ -114,7 +115,7 @@ def _axes(operator: Operator, dtype: str) -> Iterator[Draft]:
         yield _resize("axes", (2, 3, 4, 5), mode, scales=(2, 0.5), axes=(3, 2))
         yield _resize("axes-negative", (2, 3, 4, 5), mode, sizes=(7, 3), axes=(-1, -2))
     for policy, mode in itertools.product(("not_larger", "not_smaller"), _MODES[:2]):
-        yield _resize("aspect", (2, 3, 4, 7), mode, sizes=(6, 9), axes=(2, 3), keep_aspect_ratio_policy=policy)
+        yield _resize("aspect", (2, 3, 4, 7), mode, sizes=(7, 9), axes=(2, 3), keep_aspect_ratio_policy=policy)
         yield _resize("aspect", (5, 8), mode, sizes=(3, 4), keep_aspect_ratio_policy=policy)
     yield _resize("antialias-volume", (1, 2, 5, 7, 9), "linear", sizes=(1, 2, 2, 3, 4), antialias=1)
     yield _resize("antialias-channels-last", (2, 7, 9, 3), "linear", sizes=(2, 3, 4, 3), antialias=1)

@@ -1,0 +1,34 @@
+"""Asks what the output check would expect of literal inputs."""
+
+import numpy as np
+
+from opconform.checks.expected_outputs import expected_outputs
+from opconform.checks.trial import Trial
+from opconform.core.case import Source
+from opconform.ops.draft import Draft, InputDraft
+from opconform.ops.registry import get_operator
+from opconform.spec.resolve import resolve
+
+
+def expectations(op, inputs, dtype="float64", outputs=None, **attrs):
+    drafts = {}
+    for name, values in inputs.items():
+        array = np.asarray(values)
+        own = "bool" if array.dtype == bool and name == "attn_mask" else None
+        drafts[name] = InputDraft(Source("values", tuple(array.ravel().tolist())), array.shape, own)
+    case = resolve(get_operator(op), Draft("literal", attrs=attrs, inputs=drafts, outputs=outputs), dtype)
+    return Trial(case, 0).once(expected_outputs, None).arrays
+
+
+def judged(op, inputs, dtype="float64", place=0, **attrs):
+    """One output, all of which must be judged."""
+    expectation = expectations(op, inputs, dtype, place + 1, **attrs)[place]
+    assert expectation.allowance is None or np.isfinite(expectation.allowance).all()
+    return expectation.values
+
+
+def unjudged(op, inputs, dtype="float64", place=0, **attrs):
+    """Which elements of one output are not judged, flattened."""
+    expectation = expectations(op, inputs, dtype, place + 1, **attrs)[place]
+    allowance = np.zeros(expectation.values.shape) if expectation.allowance is None else expectation.allowance
+    return np.isinf(allowance).ravel().tolist()
