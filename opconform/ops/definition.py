@@ -4,7 +4,7 @@ import inspect
 import typing
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from opconform.core.case import Source
 from opconform.core.dtypes import FLOATS, Shape
@@ -92,6 +92,14 @@ class Rounded:
     unless: Callable[[Attrs], bool] | None = None
 
 
+AccuracyName: TypeAlias = Literal["rounded", "exact", "exact_signed"]
+FamilyName: TypeAlias = Literal["generic", "elementwise", "broadcasting", "along_axis"]
+_ACCURACIES: dict[str, Exact | Rounded] = {
+    "rounded": Rounded(),
+    "exact": Exact(signed_zeros=False),
+    "exact_signed": Exact(),
+}
+
 Sweep: TypeAlias = Callable[["Operator", str], Iterable[Draft]]
 
 
@@ -163,8 +171,8 @@ def operator(
     dtypes: Sequence[str] = FLOATS,
     inputs: Mapping[str, Input] | None = None,
     outputs: Sequence[str | Output] = ("out",),
-    accuracy: Exact | Rounded | None = None,
-    family: Family | None = None,
+    accuracy: AccuracyName | Exact | Rounded | None = None,
+    family: FamilyName | Family | None = None,
     sweeps: Mapping[str, Sweep] | None = None,
     vary: Sequence[Attrs] = (),
     points: Sequence[float] | Callable[[Attrs], Iterable[float]] | None = None,
@@ -184,8 +192,11 @@ def operator(
         dtypes: The dtypes that a case may have.
         inputs: By name, the inputs that are not plain tensors of the case's dtype and shape.
         outputs: In order.
-        accuracy: By default, each step of the reference may round.
-        family: Supplies the sweeps. By default, ones that assume only that all inputs share a shape.
+        accuracy: "rounded", the default: each step of the reference may round. "exact": any difference is a fault.
+            "exact_signed": so is the sign of a zero.
+        family: Supplies the sweeps. "generic", the default, assumes only that all inputs share a shape.
+            "elementwise": each output element depends on one element of each input. "broadcasting": so it does, and
+            two inputs broadcast. "along_axis": one input, whose lines along the attribute `axis` are independent.
         sweeps: Further sweeps by name. One with the name of the family's replaces it.
         vary: Sets of attributes worth testing. The first is used wherever a sweep needs just one.
         points: Input values where the definition changes, or a function of the attributes that gives them.
@@ -197,10 +208,10 @@ def operator(
     """
 
     def register(reference: Reference) -> Reference:
-        from opconform.ops.families.generic import GENERIC  # families are built from this module's classes
+        from opconform.ops.families import named  # families are built from this module's classes
 
         described, optional, variadic, attributes = _read_signature(reference, inputs or {})
-        chosen = family or GENERIC
+        chosen = family if isinstance(family, Family) else named.family(family or "generic", described, attributes)
         registry.register(
             Operator(
                 name=name or reference.__name__.rstrip("_"),
@@ -211,13 +222,13 @@ def operator(
                 attributes=attributes,
                 outputs=tuple(Output(output) if isinstance(output, str) else output for output in outputs),
                 dtypes=tuple(dtypes),
-                accuracy=accuracy or Rounded(),
+                accuracy=_accuracy(accuracy or "rounded"),
                 family=chosen,
                 sweeps={**chosen.sweeps, **(sweeps or {})},
                 vary=tuple(vary) or ({},),
                 points=points if points is None or callable(points) else lambda _: points,
                 silent=silent,
-                validate=validate,
+                validate=validate or (named.axis_in_range if family == "along_axis" else None),
                 differentiable=differentiable,
                 random=random if callable(random) else lambda _: random,
                 built_in=reference.__module__.startswith("opconform.ops."),
@@ -226,6 +237,14 @@ def operator(
         return reference
 
     return register
+
+
+def _accuracy(given: AccuracyName | Exact | Rounded) -> Exact | Rounded:
+    if isinstance(given, Exact | Rounded):
+        return given
+    if given not in _ACCURACIES:
+        raise ValueError(f"accuracy must be one of {', '.join(_ACCURACIES)}, not {given!r}")
+    return _ACCURACIES[given]
 
 
 def _read_signature(

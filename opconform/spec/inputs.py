@@ -12,6 +12,7 @@ from opconform.core import dtypes
 from opconform.core.case import LAYOUTS, SOURCE_KINDS, Source, SourceKind
 from opconform.core.dtypes import Scalar, Shape
 from opconform.ops.draft import InputDraft
+from opconform.spec import limits
 from opconform.spec.draw import map_array, parse_index
 from opconform.spec.nodes import Items, Node, Problems, Table, Text
 from opconform.spec.spelling import checked_shape, parse_dtype, parse_shape, quoted
@@ -117,6 +118,16 @@ def _array_file(node: Node, folder: Path) -> tuple[str, Shape, str]:
     if stored.dtype.name not in dtypes.ALL:
         raise node.error(f"{quoted(name)} holds {stored.dtype.name}. Save it as one of {', '.join(dtypes.ALL)}.")
     return str(path), stored.shape, stored.dtype.name
+
+
+def read_array(node: Node, folder: Path) -> Any:
+    """The elements of `{file: NAME.npy}`, as nested lists."""
+    if [key.value for key, _ in node.entries()] != ["file"]:
+        raise node.unexpected("numbers, or {file: NAME.npy}")
+    path, shape, _ = _array_file(next(value for _, value in node.entries()), folder)
+    if math.prod(length or 1 for length in shape) > limits.EXPECTED_ELEMENTS:
+        raise node.error(f"the array is larger than the limit of {limits.EXPECTED_ELEMENTS:,} elements.")
+    return dtypes.widen(map_array(path)).tolist() if math.prod(shape) else []
 
 
 def _overrides(node: Node, problems: Problems) -> tuple[tuple[str, Scalar], ...]:

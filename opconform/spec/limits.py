@@ -6,6 +6,7 @@ ALIASED_VALUES = 2_000_000  # what aliases add to one file, with long text count
 CASES = 1_000_000
 CASE_BYTES = 8 * 2**30
 CASE_ELEMENTS = 2**31
+EXPECTED_ELEMENTS = 2**22  # in a file under `expect`, since the case carries them
 RANK = 32
 TENSORS = 4096  # inputs of one case, and likewise outputs
 SAMPLES = 2**28

@@ -14,6 +14,7 @@ Schema: TypeAlias = dict[str, Any]
 
 _TEXT: Schema = {"type": "string"}
 _LABEL: Schema = {"type": ["string", "number", "boolean"]}
+_FILE: Schema = {"type": "object", "required": ["file"], "properties": {"file": _TEXT}, "additionalProperties": False}
 _COUNT: Schema = {"type": "integer", "minimum": 0}
 
 
@@ -81,7 +82,7 @@ def _case_keys() -> dict[str, Schema]:
             _any_of({"type": "boolean"}, _suggested(["each"]), _list_of(_some(_LABEL))),
         ),
         "grad_step": ("The finite-difference step, in place of the derived one.", _ref("number")),
-        "expect": ("Literal outputs by name.", _any_of(_by_name(_ref("literal")), _ref("literal"))),
+        "expect": ("Literal outputs by name.", _any_of(_by_name(_any_of(_ref("literal"), _FILE)), _ref("literal"))),
         "raises": ("The backend must refuse this input.", {"enum": list(EXCEPTIONS)}),
         "tolerance": ("Replaces the derived allowance. Optionally by dtype and by check.", _ref("tolerance")),
         "samples": ("How many draws the distribution check takes in one extra call.", _ref("number")),

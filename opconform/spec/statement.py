@@ -10,7 +10,7 @@ from opconform.core.dtypes import Shape
 from opconform.ops.attributes import Attribute
 from opconform.ops.definition import Operator
 from opconform.spec import limits
-from opconform.spec.inputs import StatedInput, read_dtype, read_input, read_literal, read_shape
+from opconform.spec.inputs import StatedInput, read_array, read_dtype, read_input, read_literal, read_shape
 from opconform.spec.nodes import Node, Problems, Table, Text
 from opconform.spec.resolve import input_name, match_name, output_name
 from opconform.spec.spelling import parse_shape, quoted
@@ -176,8 +176,11 @@ class StatementReader:
         for name, value in literals.items():
             with self.problems:
                 self.places["expect", name] = value
-                read_literal(value)
-                expect[name] = _nested(value)
+                if isinstance(value, Table):
+                    expect[name] = read_array(value, self.folder)
+                else:
+                    read_literal(value)
+                    expect[name] = _nested(value)
         return expect
 
 

@@ -1,0 +1,113 @@
+"""The distinct nodes of a model, as cases at their real shapes."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import onnx
+
+from opconform.checks.distribution import law_of
+from opconform.checks.tracing import plain_outputs
+from opconform.checks.trial import Trial
+from opconform.core.case import Case
+from opconform.core.dtypes import FLOATS
+from opconform.importers.model_file import Choices, load_model, model_inputs
+from opconform.importers.node import LeftOut, Tensor, read_node, schema_of
+from opconform.importers.outcome import Imported
+from opconform.importers.propagation import Propagation, Visit, has_subgraph, known
+from opconform.importers.translate import Translation, leaving_out_refusals, operator_for, translate
+from opconform.report.text import counted
+
+# They compute nothing that a kernel could get wrong.
+_BOOKKEEPING = ("Constant", "Identity", "Shape", "Size")
+# Their scales suit the model's own data, and would saturate what is drawn.
+_QUANTIZING = ("quantize_linear", "dequantize_linear")
+_MOST_ELEMENTS_TO_TRY = 2**20
+_LONGEST_NAME = 100
+
+
+def import_model(path: Path, choices: Choices, *, grad: bool = False) -> Imported:
+    """Raises UsageError."""
+    model = load_model(path)
+    inputs, dims = model_inputs(model.graph, choices)
+    propagation = Propagation(model, path.parent, dims)
+    imported = Imported()
+    seen: set[str] = set()
+    names: set[str] = set()
+    for visit in propagation.walk(model.graph, dict(inputs)):
+        if visit.proto.op_type in _BOOKKEEPING and not visit.proto.domain:
+            continue
+        try:
+            with leaving_out_refusals():
+                translation = _translation(visit, propagation)
+                draft = replace(translation.draft("", _keeping(translation)), grad=None if grad else False)
+                if (key := repr((translation.operator.name, translation.dtype, draft))) not in seen:
+                    draft = replace(draft, name=_unused(_case_name(path, visit.label), names))
+                    _try(translation, translation.case(draft))
+                    imported.add(translation.operator.name, draft, translation.dtype)
+                    seen.add(key)
+                    names.add(draft.name)
+            imported.covered += 1
+        except LeftOut as reason:
+            imported.leave_out(visit.label, str(reason))
+    return imported
+
+
+def _translation(visit: Visit, propagation: Propagation) -> Translation:
+    proto = visit.proto
+    if has_subgraph(proto):
+        advice = ". Give the inputs that decide its condition with --input" if proto.op_type == "If" else ""
+        raise LeftOut(f"{proto.op_type}, with {counted(_inner_nodes(proto), 'node')} inside, is control flow{advice}")
+    operator = operator_for(proto)
+    outputs = [found if isinstance(found, Tensor) else None for found in visit.outputs]
+    return translate(operator, read_node(proto, schema_of(proto, propagation.opsets), known(visit.inputs), outputs))
+
+
+def _inner_nodes(proto: onnx.NodeProto) -> int:
+    graphs = [graph for attribute in proto.attribute for graph in (attribute.g, *attribute.graphs)]
+    return sum(1 + _inner_nodes(node) for graph in graphs for node in graph.node)
+
+
+def _keeping(translation: Translation) -> Callable[[str, Tensor], bool]:
+    """Fixed indices and masks keep their elements, and so does a lone constant that meets data, such as an exponent."""
+    operator = translation.operator
+    meets_data = not all(tensor.fixed for tensor in translation.inputs.values())
+
+    def keeps(name: str, tensor: Tensor) -> bool:
+        if operator.name == "range":  # its inputs are its output's shape
+            return True
+        if not tensor.fixed or operator.name in _QUANTIZING:
+            return False
+        is_data = tensor.dtype in FLOATS or (tensor.dtype == translation.dtype and operator.input(name).dtype is None)
+        return not is_data or (meets_data and math.prod(tensor.shape) == 1)
+
+    return keeps
+
+
+def _try(translation: Translation, case: Case) -> None:
+    """The reference must accept the case, and give the shapes that the model has."""
+    trial = Trial(case, seed=0)
+    trial.validate()
+    if translation.operator.random(case.attrs):
+        trial.once(law_of, None)
+    # Opset 22 took a window away from ceil_mode, so that is compared at any size.
+    elif case.elements <= _MOST_ELEMENTS_TO_TRY or case.attrs.get("ceil_mode"):
+        ours = trial.once(lambda it: plain_outputs(it, it.arguments()))
+        for (name, output), array in zip(trial.outputs.items(), ours, strict=True):
+            theirs = translation.outputs.get(name)
+            if theirs and theirs.shape != array.shape and not output.data_dependent_shape:
+                shapes = f"{list(theirs.shape)} at the model's opset, but {list(array.shape)} in the catalogue"
+                raise LeftOut(f"the output of {case.op} has the shape {shapes}")
+
+
+def _case_name(path: Path, label: str) -> str:
+    """Free of what a shell, an id or a known failure's pattern would take for its own."""
+    parts = (re.sub(r"[^\w.-]+", ".", part).strip(".")[-_LONGEST_NAME:] for part in (path.stem, label))
+    return ".".join(filter(None, parts)) or "node"
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    numbered = (f"{name}-{number}" for number in range(2, len(taken) + 3))
+    return name if name not in taken else next(it for it in numbered if it not in taken)

@@ -1,0 +1,120 @@
+"""An ONNX node with what is known of its tensors, as both importers see it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Any
+
+import onnx
+
+from opconform.core.dtypes import Array, Shape
+
+_STANDARD_DOMAINS = ("", "ai.onnx")
+_DTYPE_NAMES = {"float": "float32", "double": "float64"}
+
+
+class LeftOut(Exception):
+    """Why a node becomes no case. Nodes with the same reason are listed together."""
+
+
+@dataclass(frozen=True)
+class Tensor:
+    """`read` gives the elements, or raises LeftOut. They are `fixed` if no input of the model can change them."""
+
+    dtype: str
+    shape: Shape
+    fixed: bool
+    read: Callable[[], Array]
+
+    @classmethod
+    def of(cls, array: Array) -> "Tensor":
+        dtype = dtype_name(onnx.helper.np_dtype_to_tensor_dtype(array.dtype))
+        return cls(dtype, array.shape, True, lambda: array)
+
+
+@dataclass(frozen=True)
+class Node:
+    """One use of an operator.
+
+    Attributes:
+        version: The opset that last changed the operator, of those up to the model's.
+        inputs: By ONNX's names, with None for one that is skipped. Variadic ones are numbered.
+        attrs: Those that are stated.
+        defaults: Those of the node's own version.
+        outputs: Up to the last that is wanted, with None for one that is skipped or of unknown shape.
+    """
+
+    op: str
+    version: int
+    inputs: Mapping[str, Tensor | None]
+    attrs: Mapping[str, Any]
+    defaults: Mapping[str, Any]
+    outputs: Sequence[Tensor | None]
+
+    def input(self, name: str) -> Tensor:
+        if (tensor := self.inputs.get(name)) is None:
+            raise LeftOut(f"{self.op} lacks its input {name}")
+        return tensor
+
+    def attr(self, name: str) -> Any:
+        return self.attrs.get(name, self.defaults.get(name))
+
+
+def dtype_name(code: int) -> str:
+    """The name of an element type, whether or not opconform has it."""
+    if code not in onnx.TensorProto.DataType.values():
+        return f"element type {code}"
+    name = onnx.TensorProto.DataType.Name(code).lower()
+    return _DTYPE_NAMES.get(name, name)
+
+
+def opsets_of(model: onnx.ModelProto) -> dict[str, int]:
+    return {domain_of(opset): opset.version for opset in model.opset_import}
+
+
+def domain_of(proto: onnx.NodeProto | onnx.OperatorSetIdProto) -> str:
+    return "" if proto.domain in _STANDARD_DOMAINS else proto.domain
+
+
+def schema_of(proto: onnx.NodeProto, opsets: Mapping[str, int]) -> onnx.defs.OpSchema:
+    domain = domain_of(proto)
+    try:
+        return onnx.defs.get_schema(proto.op_type, opsets.get(domain, 0), domain)
+    except onnx.defs.SchemaError:
+        where = f"the domain {domain}" if domain else f"opset {opsets.get(domain, 0)}"
+        raise LeftOut(f"onnx {onnx.__version__} defines no {proto.op_type} in {where}") from None
+
+
+def read_node(
+    proto: onnx.NodeProto, schema: onnx.defs.OpSchema, inputs: Sequence[Tensor | None], outputs: Sequence[Tensor | None]
+) -> Node:
+    names = [formal.name for formal in schema.inputs]
+    if names and schema.inputs[-1].option == schema.FormalParameterOption.Variadic:
+        names[-1:] = [f"x{place}" for place in range(len(inputs))]
+    if len(inputs) > len(names):
+        raise LeftOut(f"{proto.op_type} takes at most {len(names)} inputs at this opset")
+    for name, tensor, formal in zip_longest(names, inputs, schema.inputs):
+        if tensor is None and formal and formal.option == schema.FormalParameterOption.Single:
+            raise LeftOut(f"{proto.op_type} lacks its input {name}")
+    wanted = max((place for place, name in enumerate(proto.output, 1) if name), default=0)
+    return Node(
+        op=proto.op_type,
+        version=schema.since_version,
+        inputs=dict(zip(names, inputs, strict=False)),
+        attrs={attribute.name: attribute_value(attribute) for attribute in proto.attribute},
+        defaults=defaults_of(schema),
+        outputs=outputs[:wanted],
+    )
+
+
+def defaults_of(schema: onnx.defs.OpSchema) -> dict[str, Any]:
+    return {name: attribute_value(it.default_value) for name, it in schema.attributes.items() if it.default_value.type}
+
+
+def attribute_value(attribute: onnx.AttributeProto) -> Any:
+    value = onnx.helper.get_attribute_value(attribute)
+    if isinstance(value, onnx.TensorProto):
+        if onnx.external_data_helper.uses_external_data(value):
+            raise LeftOut(f"the attribute {attribute.name} is stored outside the model")
+        return onnx.numpy_helper.to_array(value)
+    return value.decode(errors="replace") if isinstance(value, bytes) else value

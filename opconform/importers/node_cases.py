@@ -1,0 +1,104 @@
+"""The single-node cases of the installed onnx package."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx.backend.test.case.test_case import TestCase
+
+from opconform.checks.compare import compare
+from opconform.checks.distribution import law_of
+from opconform.checks.expectation import Expectation
+from opconform.checks.expected_outputs import expected_outputs
+from opconform.checks.judge import spell
+from opconform.checks.literals import disagreement
+from opconform.checks.trial import Trial
+from opconform.core.case import Tolerance
+from opconform.core.dtypes import Array, widen
+from opconform.core.errors import RunnerError
+from opconform.importers.node import LeftOut, Tensor, opsets_of, read_node, schema_of
+from opconform.importers.outcome import Imported
+from opconform.importers.translate import leaving_out_refusals, operator_for, translate
+from opconform.ops.evaluate import quietly
+
+DISAGREES = "ONNX and the reference disagree"
+ROUGH = "no `expect`, since ONNX's output is outside the allowance, though within ONNX's own tolerance"
+RANDOM = "no `expect`, since the output is random"
+
+
+def collect() -> list[TestCase]:
+    from onnx.backend.test.case.node import collect_testcases
+
+    try:
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            return list(collect_testcases(None))
+    except Exception as error:
+        raise RunnerError(f"onnx {onnx.__version__} cannot build its cases: {type(error).__name__}: {error}") from error
+
+
+def import_node_cases(tests: Sequence[TestCase]) -> Imported:
+    imported = Imported()
+    for test in tests:
+        try:
+            with leaving_out_refusals(), quietly():
+                _import_case(test, imported)
+        except LeftOut as reason:
+            imported.leave_out(test.name, str(reason))
+    return imported
+
+
+def _import_case(test: TestCase, imported: Imported) -> None:
+    assert test.model and test.data_sets
+    if "_expanded" in test.name or len(test.model.graph.node) != 1:
+        raise LeftOut("it is a graph, such as the expansion of a function, not an operator's own node")
+    proto = test.model.graph.node[0]
+    operator = operator_for(proto)
+    inputs, outputs = map(_tensors, (proto.input, proto.output), test.data_sets[0])
+    translation = translate(operator, read_node(proto, schema_of(proto, opsets_of(test.model)), inputs, outputs))
+    draft = replace(translation.draft(test.name, keeps=lambda *_: True), tags=("onnx",))
+    trial = Trial(translation.case(draft), seed=0)
+    if operator.random(trial.case.attrs):
+        trial.once(law_of, None)
+        imported.note(test.name, RANDOM)
+    else:
+        pairs = [
+            (tensor.read(), expectation)
+            for expectation in trial.once(expected_outputs, None).arrays
+            if (tensor := translation.outputs.get(expectation.name))
+        ]
+        for theirs, ours in pairs:
+            _require_agreement(theirs, ours, Tolerance(test.atol, test.rtol))
+        expect = {ours.name: theirs for theirs, ours in pairs if not disagreement(widen(theirs).ravel().tolist(), ours)}
+        if len(expect) < len(pairs):
+            imported.note(test.name, ROUGH)
+        draft = replace(draft, expect=expect)
+    imported.add(operator.name, draft, translation.dtype)
+    imported.covered += 1
+
+
+def _tensors(names: Sequence[str], values: Sequence[Any]) -> list[Tensor | None]:
+    """A case has no value for an input or output that its node skips."""
+    remaining = iter(values)
+    return [_tensor(next(remaining, None)) if name else None for name in names]
+
+
+def _tensor(value: Any) -> Tensor:
+    if isinstance(value, onnx.TensorProto):
+        value = onnx.numpy_helper.to_array(value)
+    if not isinstance(value, np.ndarray | np.generic):
+        raise LeftOut("sequences and optionals are out of scope")
+    return Tensor.of(np.asarray(value))
+
+
+def _require_agreement(theirs: Array, ours: Expectation, tolerance: Tolerance) -> None:
+    where = f'{DISAGREES} on "{ours.name}"'
+    if (theirs.dtype, theirs.shape) != (ours.info.dtype, ours.info.shape):
+        raise LeftOut(f"{where}: {theirs.dtype} {list(theirs.shape)} against {ours.dtype} {list(ours.values.shape)}")
+    # ONNX's runner grants integers the tolerance too, which would hide a wrong index among large ones.
+    lenient = ours if theirs.dtype.kind in "biu" else ours.with_tolerance(tolerance, ours.allowance)
+    comparison = compare(theirs, lenient)
+    if comparison.wrong:
+        raise LeftOut(f"{where}: {spell(comparison.worst[0]).replace('got', 'ONNX has')}")

@@ -1,0 +1,180 @@
+"""Follows a graph node by node, to find every tensor's shape and, on demand, its elements.
+
+ONNX's inference over a whole graph stops at the first shape that the graph computes. Here such a computation is run,
+and nothing else is, so weights are not read unless a parameter needs them.
+"""
+
+import math
+from collections import ChainMap
+from collections.abc import Iterator, Mapping, MutableMapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import onnx
+
+from opconform.core.dtypes import Array
+from opconform.importers.evaluation import READING_SHAPES_ONLY, Evaluation, Output, brief, in_plain_domain
+from opconform.importers.model_file import declared_shape
+from opconform.importers.node import LeftOut, Tensor, domain_of, dtype_name, opsets_of, schema_of
+
+# No parameter is longer than this.
+_MOST_PARAMETER_ELEMENTS = 4096
+_RANDOM = ("Bernoulli", "Dropout", "Multinomial", "Random")
+_CODES = {dtype_name(code): code for code in onnx.TensorProto.DataType.values()}
+
+# A tensor, or why its shape is not known.
+Found = Tensor | LeftOut
+Scope = MutableMapping[str, Found]
+
+
+@dataclass(frozen=True)
+class Visit:
+    """A node with its tensors. None stands for one that it skips."""
+
+    label: str
+    proto: onnx.NodeProto
+    inputs: Sequence[Found | None]
+    outputs: Sequence[Found | None]
+
+
+class Propagation:
+    def __init__(self, model: onnx.ModelProto, folder: Path, dims: Mapping[str, int]) -> None:
+        self.opsets = opsets_of(model)
+        self._folder, self._dims = folder, dims
+        self._count = 0
+
+    def walk(self, graph: onnx.GraphProto, scope: Scope) -> Iterator[Visit]:
+        """Every node that runs. An If whose condition is known gives way to the nodes of its branch."""
+        scope.update({tensor.name: self._stored(tensor) for tensor in graph.initializer})
+        for sparse in graph.sparse_initializer:
+            scope[sparse.values.name] = LeftOut("sparse tensors are out of scope")
+        declared = {info.name: info for info in (*graph.value_info, *graph.output)}
+        for proto in graph.node:
+            label = proto.name or f"{proto.op_type}_{self._count}"
+            self._count += 1
+            inputs = [_look_up(scope, name) if name else None for name in proto.input]
+            if branch := _branch_taken(proto, inputs):
+                inner = ChainMap({}, scope)
+                yield from self.walk(branch, inner)
+                scope.update(zip(proto.output, (_look_up(inner, info.name) for info in branch.output), strict=False))
+                continue
+            outputs = self._outputs(label, proto, inputs, declared)
+            scope.update({name: found for name, found in zip(proto.output, outputs, strict=True) if found})
+            yield Visit(label, proto, inputs, outputs)
+
+    def _stored(self, proto: onnx.TensorProto) -> Tensor:
+        @cache
+        def read() -> Array:
+            try:
+                return onnx.numpy_helper.to_array(proto, str(self._folder))
+            except (OSError, ValueError, TypeError, KeyError, onnx.checker.ValidationError) as error:
+                place = {entry.key: entry.value for entry in proto.external_data}.get("location")
+                if place and not (self._folder / place).exists():
+                    raise LeftOut(f"it needs the external data file {place}, which is missing") from None
+                raise LeftOut(f"the tensor {proto.name} cannot be read: {brief(error)}") from None
+
+        return Tensor(dtype_name(proto.data_type), tuple(proto.dims), True, read)
+
+    def _outputs(
+        self,
+        label: str,
+        proto: onnx.NodeProto,
+        inputs: Sequence[Found | None],
+        declared: Mapping[str, onnx.ValueInfoProto],
+    ) -> list[Found | None]:
+        if proto.op_type == "Constant" and [it.name for it in proto.attribute] == ["value"] and len(proto.output) == 1:
+            return [self._stored(proto.attribute[0].t)]
+        try:
+            return list(self._derived(label, proto, known(inputs)))
+        except LeftOut as reason:
+            return [self._as_declared(declared.get(name), reason) if name else None for name in proto.output]
+
+    def _as_declared(self, info: onnx.ValueInfoProto | None, reason: LeftOut) -> Found:
+        """What the model itself says of a tensor, which may be all that there is to know."""
+        if info is None or (shape := declared_shape(info, self._dims)) is None:
+            return reason
+
+        def read() -> Array:
+            raise LeftOut(str(reason))
+
+        return Tensor(dtype_name(info.type.tensor_type.elem_type), shape, False, read)
+
+    def _derived(self, label: str, proto: onnx.NodeProto, inputs: Sequence[Tensor | None]) -> Iterator[Tensor | None]:
+        """By inference from the fixed parameters, else from all parameters, else by running the node."""
+        evaluation = Evaluation(label, proto, inputs, self.opsets)
+        present = [tensor for tensor in inputs if tensor]
+        is_fixed = proto.op_type in READING_SHAPES_ONLY or (
+            all(tensor.fixed for tensor in present) and not proto.op_type.startswith(_RANDOM)
+        )
+        inferred = self._inferred(label, proto, inputs, only_fixed=True)
+        if not inferred:
+            inferred = self._inferred(label, proto, inputs, only_fixed=False)
+        for place, name in enumerate(proto.output):
+            read = Output(evaluation, sum(map(bool, proto.output[:place])))
+            if not name:
+                yield None
+            elif name in inferred:
+                yield Tensor(*inferred[name], is_fixed, read)
+            else:
+                yield Tensor(Tensor.of(read()).dtype, read().shape, is_fixed, read)
+
+    def _inferred(
+        self, label: str, proto: onnx.NodeProto, inputs: Sequence[Tensor | None], *, only_fixed: bool
+    ) -> dict[str, tuple[str, tuple[int, ...]]]:
+        """The dtype and shape of each output for which ONNX's inference gives both."""
+        try:
+            schema = schema_of(proto, self.opsets)
+        except LeftOut:
+            raise LeftOut(f"it follows {label}, whose outputs are not known") from None
+        if has_subgraph(proto):
+            raise LeftOut(f"it follows {label}, whose outputs are not known")
+        types, data = {}, {}
+        for name, tensor in zip(proto.input, inputs, strict=True):
+            if tensor:
+                types[name] = onnx.helper.make_tensor_type_proto(_CODES.get(tensor.dtype, 0), tensor.shape)
+                if _may_be_parameter(tensor) and (tensor.fixed or not only_fixed):
+                    with suppress(LeftOut):
+                        data[name] = onnx.numpy_helper.from_array(tensor.read(), name)
+        imports = [onnx.helper.make_opsetid(*opset) for opset in self.opsets.items()]
+        try:
+            found = onnx.shape_inference.infer_node_outputs(schema, in_plain_domain(proto), types, data, None, imports)
+        except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError, ValueError, RuntimeError) as error:
+            raise LeftOut(f"{label} is invalid with these shapes: {brief(error)}") from None
+        if any(it.WhichOneof("value") not in (None, "tensor_type") for it in found.values()):
+            raise LeftOut("sequences and optionals are out of scope")
+        shapes = {name: declared_shape(onnx.ValueInfoProto(type=it), {}) for name, it in found.items()}
+        return {
+            name: (dtype_name(found[name].tensor_type.elem_type), shape)
+            for name, shape in shapes.items()
+            if shape is not None
+        }
+
+
+def known(tensors: Sequence[Found | None]) -> list[Tensor | None]:
+    """Raises the reason why one is not."""
+    for found in tensors:
+        if isinstance(found, LeftOut):
+            raise LeftOut(str(found))
+    return [found if isinstance(found, Tensor) else None for found in tensors]
+
+
+def has_subgraph(proto: onnx.NodeProto) -> bool:
+    return any(attribute.HasField("g") or attribute.graphs for attribute in proto.attribute)
+
+
+def _look_up(scope: Scope, name: str) -> Found:
+    return scope.get(name) or LeftOut(f'"{name}" is no tensor that an input, an initializer or an earlier node gives')
+
+
+def _may_be_parameter(tensor: Tensor) -> bool:
+    return len(tensor.shape) <= 1 and math.prod(tensor.shape) <= _MOST_PARAMETER_ELEMENTS
+
+
+def _branch_taken(proto: onnx.NodeProto, inputs: Sequence[Found | None]) -> onnx.GraphProto | None:
+    if proto.op_type == "If" and not domain_of(proto) and inputs and isinstance(inputs[0], Tensor):
+        with suppress(LeftOut):
+            wanted = "then_branch" if inputs[0].read().all() else "else_branch"
+            return next((attribute.g for attribute in proto.attribute if attribute.name == wanted), None)
+    return None
