@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from opconform.bounds.hints import uncertain
+from opconform.bounds.hints import plain, uncertain
 from opconform.bounds.steps import scale, step, unbroadcast
 from opconform.bounds.tracked import RULES, Pullback, Tracked, lift_all, rule
 from opconform.core.dtypes import Array
@@ -46,7 +46,12 @@ _FUNCTIONS: dict[str, tuple[float, *tuple[Slope, ...]]] = {
     "expit": (8, lambda x, y: y * (1 - y)),
     "hypot": (4, lambda a, b, y: a / y, lambda a, b, y: b / y),
     "arctan2": (6, lambda a, b, y: b / (a * a + b * b), lambda a, b, y: -a / (a * a + b * b)),
-    "power": (16, lambda a, b, y: b * a ** (b - 1), lambda a, b, y: y * np.log(a)),
+    "power": (
+        16,
+        # At a base of 0 both formulas give 0 × ∞, although the power is constant along those two lines.
+        lambda a, b, y: np.where(plain(b) == 0, 0.0, b * a ** (b - 1)),
+        lambda a, b, y: np.where((plain(a) == 0) & (plain(b) > 0), 0.0, y * np.log(a)),
+    ),
 }
 _DIVISION_STEPS = 2.5
 _SQUARE_ROOT_STEPS = 3
@@ -83,7 +88,8 @@ def _library_function(name: str, *arguments: Any) -> Tracked:
             ends = [slope(*end, function(*end)) for end in _nudged(values, position, operand.error)]
             steepest = reduce(np.maximum, map(np.abs, [slope(*values, result), *ends]))
             carried.append(np.where(operand.error > 0, steepest * operand.error, 0.0))
-    return _with_slopes(step(result, operands, carried, steps, underflows=True), operands, slopes)
+    # Half a step is taken off a final result's allowance, and the library's limit must survive that.
+    return _with_slopes(step(result, operands, carried, steps + 0.5, underflows=True), operands, slopes)
 
 
 RULES.update({name: partial(_library_function, name) for name in _FUNCTIONS})
