@@ -10,9 +10,11 @@ _OUT_OF_MEMORY = re.compile(r"bad_alloc|bad allocation|Failed to allocate", re.I
 _DEVICE_FAULT = re.compile(
     r"(CUDA|CUBLAS|CUDNN|CURAND|HIP|MIOPEN) (failure|error)|device (is |was )?(lost|removed)", re.I
 )
-_MISSING_FEATURE = re.compile(r"requires \w+ but the device does not support it")
+_MISSING_FEATURE = re.compile(r"requires \w+ but the device does not support it|data type is not supported with Scatter")
 # With a second provider, a node that neither takes trips this assertion before the search for its kernel.
 _UNASSIGNED = re.compile(r"Provider type for (\w+) node .* is not set")
+# With no float16 kernel, the runtime tries one in float32, and then trips over an attribute that names the dtype.
+_FAILED_WIDENING = re.compile(r"Type Error: .* of output arg \(InsertedPrecisionFreeCast")
 _LEFT_ON_CPU = "fallback to CPU EP has been explicitly disabled"
 
 _STATUS = re.compile(r"\[ONNXRuntimeError\] : \d+ : \w+ : ")
@@ -39,6 +41,8 @@ def translate(error: Exception, provider: str) -> Exception:
         return Unsupported(f"{provider} left nodes to the CPU")
     if unassigned := _UNASSIGNED.search(message):
         return Unsupported(f"{provider} has no kernel for {unassigned[1]}")
+    if _FAILED_WIDENING.search(message):
+        return Unsupported(f"{provider} has no float16 kernel, and cannot load the casts that it inserted for one")
     if kind == "NotImplemented" or _MISSING_FEATURE.search(message):
         return Unsupported(re.sub(r" node with name '.*'", "", message))
     if kind in ("EPFail", "DeviceReset", "EngineError") or _DEVICE_FAULT.search(message):
