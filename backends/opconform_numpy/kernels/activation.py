@@ -32,18 +32,10 @@ forward("selu")(lambda x, *, alpha, gamma: np.where(x > 0, x, np.expm1(x) * alph
 backward("selu")(lambda g, x, *, alpha, gamma: np.where(x > 0, g, g * np.exp(x) * alpha) * gamma)
 forward("celu")(lambda x, *, alpha: np.maximum(x, 0) + np.expm1(np.minimum(x, 0) / alpha) * alpha)
 backward("celu")(lambda g, x, *, alpha: g * np.exp(np.minimum(x, 0) / alpha))
-backward("sigmoid")(lambda g, x: g * sigmoid(x) * sigmoid(-x))
-backward("softplus")(lambda g, x: g * sigmoid(x))
-forward("log_sigmoid")(lambda x: -softplus(-x))
-backward("log_sigmoid")(lambda g, x: g * sigmoid(-x))
-forward("mish")(lambda x: x * np.tanh(softplus(x)))
-forward("swiglu")(lambda a, b, *, alpha: swish(a, alpha=alpha) * b)
-backward("swiglu")(lambda g, a, b, *, alpha: (swish_backward(g * b, a, alpha=alpha), g * swish(a, alpha=alpha)))
-forward("geglu")(lambda a, b, *, approximate: gelu(a, approximate=approximate) * b)
 
 
 @forward("shrink")
-def shrink(x: Array, *, bias: float, lambd: float) -> Array:
+def shrink(x: Array, *, bias: float, lambd: float) -> Any:
     shift = x.dtype.type(bias)
     return np.select([x < -lambd, x > lambd], [x + shift, x - shift], x.dtype.type(0))
 
@@ -101,3 +93,13 @@ def gelu_backward(g: Array, x: Array, *, approximate: str) -> Any:
 @backward("geglu")
 def geglu_backward(g: Array, a: Array, b: Array, *, approximate: str) -> tuple[Array, Array]:
     return gelu_backward(g * b, a, approximate=approximate), g * gelu(a, approximate=approximate)
+
+
+backward("sigmoid")(lambda g, x: g * sigmoid(x) * sigmoid(-x))
+backward("softplus")(lambda g, x: g * sigmoid(x))
+forward("log_sigmoid")(lambda x: -softplus(-x))
+backward("log_sigmoid")(lambda g, x: g * sigmoid(-x))
+forward("mish")(lambda x: x * np.tanh(softplus(x)))
+forward("swiglu")(lambda a, b, *, alpha: swish(a, alpha=alpha) * b)
+backward("swiglu")(lambda g, a, b, *, alpha: (swish_backward(g * b, a, alpha=alpha), g * swish(a, alpha=alpha)))
+forward("geglu")(lambda a, b, *, approximate: gelu(a, approximate=approximate) * b)

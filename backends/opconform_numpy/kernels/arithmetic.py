@@ -48,7 +48,8 @@ def mod_backward(g: Array, a: Array, b: Array, *, fmod: int) -> tuple[Array, Arr
 @forward("pow")
 def power(x: Array, y: Array) -> Array:
     if y.dtype.kind == "f":
-        return np.asarray(np.power(x, y))
+        # With one exponent for all, NumPy would take a square root for 1/2, and give NaN for −∞.
+        return np.asarray(np.power(np.where((y == 0.5) & np.isinf(x), np.abs(x), x), y))
     if x.dtype.kind == "f":
         size = np.power(np.abs(x), y.astype(x.dtype))
         return np.where(np.signbit(x) & (y % 2 == 1), -size, size)
@@ -59,12 +60,12 @@ def power(x: Array, y: Array) -> Array:
 @backward("pow")
 def power_backward(g: Array, x: Array, y: Array) -> tuple[Array, Array]:
     y = y if y.dtype.kind == "f" else y.astype(x.dtype)
-    return g * np.where(y == 0, 0, y * x ** (y - 1)), g * x**y * np.log(x)
+    return g * np.where(y == 0, 0, y * x ** (y - 1)), g * np.where(x == 0, 0, x**y * np.log(x))
 
 
 @forward("sum")
 def total(*inputs: Array) -> Array:
-    return reduce(np.add, inputs).copy()
+    return np.array(reduce(np.add, inputs))
 
 
 @forward("mean")

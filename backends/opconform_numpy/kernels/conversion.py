@@ -23,7 +23,7 @@ def cast(x: Array, *_target_type: Array, call: Call) -> Array:
 
 
 def _rounded_to_odd(x: Array) -> Array:
-    """float32 whose last bit says whether anything was lost. A cast to bfloat16 goes through float32, and rounds twice."""
+    """float32 whose last bit says whether anything was lost, so that going on to bfloat16 does not round twice."""
     single = x.astype(np.float32)
     if is_float(x.dtype):
         lost = x - single

@@ -14,6 +14,8 @@ from opconform.ops.families.elementwise import BROADCASTING, ELEMENTWISE
 
 # Stands for a power too large for any integer dtype, which is then not judged.
 _TOO_LARGE = 2**64
+# Below the square root of float32's range, beyond which no error bound is kept for a gradient.
+_SAFE_FOR_GRADIENTS = 2.0**63
 
 
 def _integers(low: int, high: int, dtypes: tuple[str, ...] = INTEGERS) -> Input:
@@ -79,8 +81,9 @@ def mod(a: Tensor, b: Tensor, *, fmod: Literal[0, 1] = 0, setting: Setting) -> T
         return remainder
     quotient = plain(a) / plain(b)
     clear_of_jumps = np.abs(quotient - np.rint(quotient)) > np.abs(quotient) * 2**-30
+    in_range = np.maximum(np.abs(plain(a)), np.abs(plain(b))) < _SAFE_FOR_GRADIENTS
     # The remainder is exact, but a difference of two has the errors of a.
-    return without_derivative(uncertain(remainder, steps=1, of=a), ~clear_of_jumps)
+    return without_derivative(uncertain(remainder, steps=1, of=a), ~(clear_of_jumps & in_range))
 
 
 @operator(dtypes=FLOATS + SIGNED, family=ELEMENTWISE, accuracy=Exact(), silent=_lowest_integer)
@@ -137,7 +140,8 @@ def pow_(x: Tensor, y: Tensor, *, setting: Setting) -> Tensor:
     if setting.dtype in INTEGERS:
         return np.frompyfunc(_integer_power, 2, 1)(x, plain(y))
     if setting.dtypes["y"] in FLOATS:
-        return x**y
+        # NumPy takes a square root for a lone exponent of 1/2, which gives NaN for −∞ where IEEE 754 gives +∞.
+        return np.where((plain(x) == -np.inf) & (plain(y) == 0.5), np.inf, x**y)
     # As a float, a wide exponent would lose its last bit, and the result its sign.
     size = np.abs(x) ** y.astype(np.float64)
     return np.where(np.signbit(x) & np.asarray(y % 2 == 1, bool), -size, size)

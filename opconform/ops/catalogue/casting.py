@@ -58,7 +58,7 @@ def _converted(x: Array, to: str) -> Tensor:
 
 @_casting(outputs=[Output("out", lambda setting: setting.attrs["to"])], vary=[{"to": "float16"}])
 def cast(x: Tensor, *, to: DTypeName, saturate: Literal[0, 1] = 1, round_mode: _RoundMode = "up") -> Tensor:
-    """x as another dtype. Floats round to nearest, lose their fraction as integers, and integers keep their low bits."""
+    """x as another dtype. Floats round to nearest or lose their fraction, and integers keep their low bits."""
     return _converted(x, to)
 
 

@@ -12,7 +12,13 @@ from opconform.core.dtypes import FORMATS
 from opconform.ops.definition import Input, Operator, Tensor, operator
 from opconform.ops.draft import Draft
 from opconform.ops.families.edges import drawn, edge, neighbours
-from opconform.ops.families.elementwise import BROADCASTING, ELEMENTWISE, EXPONENTIAL, in_body_and_tail
+from opconform.ops.families.elementwise import (
+    BROADCASTING,
+    ELEMENTWISE,
+    EXPONENTIAL,
+    in_body_and_tail,
+    without_gradients,
+)
 
 
 def _quarter_turns(operator: Operator, dtype: str) -> Iterator[Draft]:
@@ -39,7 +45,9 @@ def _angle(x: Tensor, scale: Tensor = 1) -> Tensor:
 
 
 _of_positive = partial(operator, family=ELEMENTWISE, inputs={"x": Input(domain=(0.01, 8))})
-_of_fraction = partial(operator, family=ELEMENTWISE, inputs={"x": Input(domain=(-0.99, 0.99))}, points=(-1, 1))
+_of_fraction = partial(
+    operator, family=without_gradients(ELEMENTWISE, "big"), inputs={"x": Input(domain=(-0.99, 0.99))}, points=(-1, 1)
+)
 _of_angle = partial(operator, family=ELEMENTWISE, inputs={"x": Input(domain=(-7, 7))}, sweeps={"turns": _quarter_turns})
 _exponential = partial(operator, family=EXPONENTIAL, inputs={"x": Input(domain=(-5, 5))})
 _of_two = partial(operator, family=BROADCASTING, sweeps={"alike": _alike_in_size})
@@ -147,7 +155,11 @@ def asinh(x: Tensor) -> Tensor:
     return np.arcsinh(x)
 
 
-@operator(family=ELEMENTWISE, inputs={"x": Input(domain=(1.01, 8))}, points=[1])
+@operator(
+    family=without_gradients(ELEMENTWISE, "nan", "inf", "zeros", "subnormal", "small"),
+    inputs={"x": Input(domain=(1.01, 8))},
+    points=[1],
+)
 def acosh(x: Tensor) -> Tensor:
     """The inverse hyperbolic cosine."""
     return np.arccosh(x)

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from opconform.core.dtypes import FLOATS, FORMATS, INTEGERS, NUMBERS, SIGNED, Scalar, integer_range, item_size
+from opconform.core.dtypes import FLOATS, FORMATS, INTEGERS, NUMBERS, SIGNED, Scalar, Shape, integer_range, item_size
 from opconform.ops.definition import Operator
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.edges import BODY_AND_TAIL, drawn, edge, is_lead, neighbours, special_values
@@ -16,6 +16,7 @@ from opconform.ops.families.elementwise import (
     extended,
     in_body_and_tail,
     in_each_mode,
+    without_gradients,
 )
 
 
@@ -44,7 +45,9 @@ def _lowest_by_minus_one(operator: Operator, dtype: str) -> Iterator[Draft]:
 
 
 DIVISION = extended(broadcasting(_divisible), "division", multiples=_near_multiples)
-REMAINDER = in_each_mode(extended(DIVISION, "remainder", overflow=_lowest_by_minus_one))
+REMAINDER = in_each_mode(
+    extended(without_gradients(DIVISION, "zeros", "near-multiples"), "remainder", overflow=_lowest_by_minus_one)
+)
 
 
 def _exponent_dtypes(operator: Operator, dtype: str) -> Iterator[Draft]:
@@ -154,7 +157,11 @@ ROUNDING = extended(ELEMENTWISE, "rounding", halves=_halves)
 def _input_counts(operator: Operator, dtype: str) -> Iterator[Draft]:
     if dtype in INTEGERS and dtype != "int64":
         return
-    groups = {"one-input": [(3, 19)], "three-inputs": [(3, 1), (19,), (2, 1, 1)], "nine-inputs": [(67,)] * 9}
+    groups: dict[str, Sequence[Shape]] = {
+        "one-input": [(3, 19)],
+        "three-inputs": [(3, 1), (19,), (2, 1, 1)],
+        "nine-inputs": [(67,)] * 9,
+    }
     if is_lead(operator, dtype):
         groups |= {"scalars-first": [(), (), (3, 19)], "scalars-last": [(3, 19), (), ()]}
         groups |= {"empty-last": [(1, 3), (3,), (0, 1)], "many-inputs": [(5,)] * 70}

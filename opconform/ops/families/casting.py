@@ -1,6 +1,6 @@
 """Sweeps for conversions between dtypes.
 
-The values are listed, not drawn: a kernel that rounds twice is wrong on one value in thousands, and has a case for that.
+The values are listed, not drawn: a kernel that rounds twice is wrong on one value in thousands, so chance would decide.
 """
 
 import math

@@ -2,22 +2,14 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 
 from opconform.core.dtypes import FLOATS, Scalar, Shape, integer_range
-from opconform.ops.definition import Family, Operator, Sweep
+from opconform.ops.definition import Operator
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.edges import BODY_AND_TAIL, drawn, edge, is_lead, ordinary_values, special_values
-from opconform.ops.families.elementwise import BROADCASTING, ELEMENTWISE, extended
-
-
-def _completed(family: Family, complete: Callable[[Draft, str], Draft]) -> Family:
-    def completing(sweep: Sweep, operator: Operator, dtype: str) -> Iterator[Draft]:
-        return (complete(draft, dtype) for draft in sweep(operator, dtype))
-
-    return replace(family, sweeps={name: partial(completing, sweep) for name, sweep in family.sweeps.items()})
+from opconform.ops.families.elementwise import BROADCASTING, ELEMENTWISE, altered, extended
 
 
 def _limits(low: Scalar | None, high: Scalar | None) -> dict[str, InputDraft]:
@@ -49,7 +41,7 @@ def _other_limits(operator: Operator, dtype: str) -> Iterator[Draft]:
             )
 
 
-CLIP = extended(_completed(ELEMENTWISE, _between_limits), "clip", limits=_other_limits)
+CLIP = extended(altered(ELEMENTWISE, _between_limits), "clip", limits=_other_limits)
 
 
 def _with_condition(draft: Draft, dtype: str) -> Draft:
@@ -79,4 +71,4 @@ def _conditions(operator: Operator, dtype: str) -> Iterator[Draft]:
         )
 
 
-WHERE = extended(_completed(BROADCASTING, _with_condition), "where", conditions=_conditions)
+WHERE = extended(altered(BROADCASTING, _with_condition), "where", conditions=_conditions)

@@ -205,10 +205,24 @@ def extended(family: Family, name: str, **sweeps: Sweep) -> Family:
     return replace(family, name=name, sweeps={**family.sweeps, **sweeps})
 
 
+def altered(family: Family, alter: Callable[[Draft, str], Draft]) -> Family:
+    """A family with each draft passed through a function of it and the dtype."""
+
+    def altering(sweep: Sweep, operator: Operator, dtype: str) -> Iterator[Draft]:
+        return (alter(draft, dtype) for draft in sweep(operator, dtype))
+
+    return replace(family, sweeps={name: partial(altering, sweep) for name, sweep in family.sweeps.items()})
+
+
+def without_gradients(family: Family, *names: str) -> Family:
+    """For drafts whose values all lie where the operator has no derivative."""
+    return altered(family, lambda draft, _: replace(draft, grad=False) if draft.name in names else draft)
+
+
 def broadcasting(admits: Admits = _anything) -> Family:
     """The family of two data inputs that broadcast against each other."""
     special = partial(_special_broadcasts, admits=admits)
-    sweeps = {**_sweeps(admits), "broadcasts": _broadcasts, "special-broadcasts": special}
+    sweeps: dict[str, Sweep] = {**_sweeps(admits), "broadcasts": _broadcasts, "special-broadcasts": special}
     return extended(ELEMENTWISE, "broadcasting", **sweeps)
 
 

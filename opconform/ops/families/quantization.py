@@ -38,7 +38,7 @@ def _plain(operator: Operator, name: str, shape: Shape, attrs: Attrs | None = No
 
 
 def _shapes(operator: Operator, dtype: str) -> Iterator[Draft]:
-    yield _plain(operator, "scalar", ())
+    yield _case(operator, "scalar", (), scale=drawn("fill", 0.25, shape=()), zero_point=InputDraft())
     yield _plain(operator, "rank", (2, 3, 4, 5))
     yield _plain(operator, "one-scale", (3, 19), scales=(1,))
     yield _case(operator, "no-zero-point", (3, 19))
@@ -121,7 +121,7 @@ def _saturation(operator: Operator, dtype: str) -> Iterator[Draft]:
     for to in QUANTIZED:
         low, high = integer_range(to)
         ends = [end + gap for end in (low - 9, high - 9, 0) for gap in (-100, -1, 0, 1, 100)]
-        groups = {"ends": [end for end in ends if can_hold(dtype, end)]}
+        groups: dict[str, Sequence[Scalar]] = {"ends": [end for end in ends if can_hold(dtype, end)]}
         huge = [size for size in (2**31, -(2**31), 2**32, 1e10) if can_hold(dtype, size)]
         groups["huge"] = [*huge, *special.get("largest", ()), *special.get("inf", ()), *special.get("extremes", ())]
         for name, values in groups.items():
