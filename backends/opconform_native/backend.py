@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from opconform import Backend, Call, Description, Unavailable, Unsupported
+from opconform import Backend, Call, Description, Reproducer, Unavailable, Unsupported
 from opconform_native.abi import Array, encode_dtype
 from opconform_native.library import Library, bundled_library
 from opconform_native.memory import Memory
 from opconform_native.pages import Guards
+from opconform_native.reproducer import write_reproducer
 from opconform_native.trials import Invoke, run_guarded
 
 
@@ -26,7 +27,9 @@ class NativeBackend(Backend):
     def __init__(self, library: str | None = None, guards: str = "on", **options: str) -> None:
         if guards not in ("on", "off"):
             raise Unavailable(f"guards={guards}: use on or off")
-        self._library = Library(bundled_library("kernels") if library is None else Path(library).expanduser(), options)
+        self._path = bundled_library("kernels") if library is None else Path(library).expanduser()
+        self._options = options
+        self._library = Library(self._path, options)
         self._guards = Guards(bundled_library("guard")) if guards == "on" else None
 
     def describe(self) -> Description:
@@ -39,6 +42,9 @@ class NativeBackend(Backend):
     def backward(self, call: Call, cotangents: Sequence[Array | None], wrt: Sequence[int]) -> Sequence[Array]:
         call, flowing = replace(call, inputs=_tensors(call, call.inputs)), _tensors(call, cotangents)
         return self._run(lambda memory: self._library.backward(call, flowing, wrt, memory), [*call.inputs, *flowing])
+
+    def reproducer(self, call: Call, cotangents: Sequence[Array | None] | None, wrt: Sequence[int]) -> Reproducer:
+        return write_reproducer(self._path, self._options, call, None if cotangents is None else wrt)
 
     def _run(self, invoke: Invoke, arguments: Sequence[Array | None]) -> list[Array]:
         return run_guarded(invoke, arguments, self._guards) if self._guards else list(invoke(Memory()).values())

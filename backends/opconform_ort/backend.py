@@ -1,12 +1,13 @@
 """The backend: a call becomes a graph, the graph a session, and the session's outputs the answer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import resources
+from typing import TypeVar
 
 import onnx
 
-from opconform import Backend, Call, Description, DeviceError, Unsupported
+from opconform import Backend, Call, Description, DeviceError, OutputInfo, Reproducer, Unsupported
 from opconform_ort import errors, opsets, registry, schemas, translate
 from opconform_ort.device import identify, runs_on_cpu
 from opconform_ort.dtypes import Array
@@ -17,11 +18,14 @@ from opconform_ort.options import parse
 from opconform_ort.probe import Probe
 from opconform_ort.program import Program
 from opconform_ort.provider import short_name
+from opconform_ort.reproducer import write_reproducer
 from opconform_ort.selection import select
 from opconform_ort.session import Feeds, Session
 
 # Each worker holds a context and its tensors in the device's memory.
 WORKERS_PER_DEVICE = 2
+
+Made = TypeVar("Made")
 
 
 class OrtBackend(Backend):
@@ -61,27 +65,26 @@ class OrtBackend(Backend):
 
     def forward(self, call: Call) -> Sequence[Array]:
         with self._crediting_only_the_provider(call):
-            session, feeds = self._load_forward(call)
+            session, feeds = _with_forward_graph(call, self._load)
         return self._run(session, feeds)
 
     def backward(self, call: Call, cotangents: Sequence[Array | None], wrt: Sequence[int]) -> Sequence[Array]:
-        recipe = registry.find("backward", call.op)
-        if recipe is None:
-            raise Unsupported("ONNX Runtime has no gradients, and no backward graph is composed for this operator")
-        graph = Graph(call)
-        return self._run(*self._load(graph, translate.backward_values(graph, recipe, cotangents, wrt)))
+        return self._run(*self._load(*_backward_graph(call, cotangents, wrt)))
 
-    def _load_forward(self, call: Call) -> tuple[Session, Feeds]:
-        recipe = registry.find("forward", call.op)
-        if recipe is None or recipe.fallback:
-            graph = Graph(call)
-            try:
-                return self._load(graph, translate.forward_values(graph, translate.OWN_NODE))
-            except Unsupported:
-                if recipe is None:
-                    raise
-        graph = Graph(call)
-        return self._load(graph, translate.forward_values(graph, recipe))
+    def reproducer(self, call: Call, cotangents: Sequence[Array | None] | None, wrt: Sequence[int]) -> Reproducer:
+        arguments = {"inputs": call.inputs, **({} if cotangents is None else {"cotangents": cotangents})}
+        gradients = [OutputInfo("", call.inputs[place].dtype, call.inputs[place].shape) for place in wrt]
+
+        def write(graph: Graph, values: Sequence[Value]) -> Reproducer:
+            program, feeds = graph.finish(values, static_shapes=self._static_shapes)
+            model, outputs = self._loader.model_of(program), gradients or call.outputs
+            return write_reproducer(
+                model, feeds, arguments, outputs, self._provider, self._options, is_seeded=program.is_seeded
+            )
+
+        return (
+            _with_forward_graph(call, write) if cotangents is None else write(*_backward_graph(call, cotangents, wrt))
+        )
 
     def _load(self, graph: Graph, outputs: Sequence[Value]) -> tuple[Session, Feeds]:
         call = graph.call
@@ -114,6 +117,28 @@ class OrtBackend(Backend):
             if self._provider.is_cpu or _is_known_valid(call) or errors.is_from_kernel_setup(refusal):
                 raise
             raise Unsupported(f"refused before any node reached {self._provider.name}: {refusal}") from None
+
+
+def _with_forward_graph(call: Call, use: Callable[[Graph, Sequence[Value]], Made]) -> Made:
+    """Use the operator's own node or, if there is none to use, the graph that is composed for it."""
+    recipe = registry.find("forward", call.op)
+    if recipe is None or recipe.fallback:
+        graph = Graph(call)
+        try:
+            return use(graph, translate.forward_values(graph, translate.OWN_NODE))
+        except Unsupported:
+            if recipe is None:
+                raise
+    graph = Graph(call)
+    return use(graph, translate.forward_values(graph, recipe))
+
+
+def _backward_graph(call: Call, cotangents: Sequence[Array | None], wrt: Sequence[int]) -> tuple[Graph, list[Value]]:
+    recipe = registry.find("backward", call.op)
+    if recipe is None:
+        raise Unsupported("ONNX Runtime has no gradients, and no backward graph is composed for this operator")
+    graph = Graph(call)
+    return graph, translate.backward_values(graph, recipe, cotangents, wrt)
 
 
 def _is_known_valid(call: Call) -> bool:

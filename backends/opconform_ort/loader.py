@@ -21,7 +21,7 @@ from opconform_ort.session import Session
 # Each holds a pool of sleeping threads. Cases come grouped by operator, so a few are enough.
 KEPT_SESSIONS = 48
 
-_LEVELS = {
+LEVEL_NAMES = {
     "none": "ORT_DISABLE_ALL",
     "basic": "ORT_ENABLE_BASIC",
     "extended": "ORT_ENABLE_EXTENDED",
@@ -35,6 +35,7 @@ class Loader:
         self._provider = provider
         self._options = options
         self._recent: OrderedDict[Program, Session | str] = OrderedDict()  # or why there is none
+        self._latest_opset = 0
 
     def load(self, program: Program) -> Session:
         found = self._recent.pop(program, None)
@@ -51,6 +52,15 @@ class Loader:
         if isinstance(found, str):
             raise Unsupported(found)
         return found
+
+    def model_of(self, program: Program) -> bytes:
+        """The model that `load` would run or, if the runtime refuses to load it, the one that it refuses."""
+        try:
+            return serialise(program, self.load(program).opset)
+        except Unsupported:
+            raise
+        except Exception:
+            return serialise(program, self._latest_opset)
 
     def _load_at_best_opset(self, program: Program) -> Session:
         """At the newest opset with a kernel for every node or, failing that, the newest that runs at all."""
@@ -71,7 +81,7 @@ class Loader:
         raise missing[0]
 
     def _load_at(self, program: Program, opset: int, *, is_newest: bool) -> Session:
-        model = serialise(program, opset)
+        model, self._latest_opset = serialise(program, opset), opset
         try:
             loaded, placed = self._open(model)
         except Exception as error:
@@ -85,7 +95,7 @@ class Loader:
             notes.append(f"the runtime {verb} {', '.join(expanded)} into other nodes")
         if any(name.startswith("InsertedPrecisionFreeCast") for name, _ in placed or ()):
             notes.append("the runtime inserted casts, and computed in float32")
-        return Session(loaded, notes, is_expanded=bool(expanded))
+        return Session(loaded, notes, opset=opset, is_expanded=bool(expanded))
 
     def _open(self, model: bytes) -> tuple[Any, Sequence[tuple[str, str]] | None]:
         """A session, and the name and operator of each node that it will run, where the runtime tells."""
@@ -107,7 +117,7 @@ class Loader:
     def _settings(self) -> Any:
         runtime = onnxruntime()
         settings = runtime.SessionOptions()
-        settings.graph_optimization_level = getattr(runtime.GraphOptimizationLevel, _LEVELS[self._options.optimize])
+        settings.graph_optimization_level = getattr(runtime.GraphOptimizationLevel, LEVEL_NAMES[self._options.optimize])
         settings.intra_op_num_threads = self._options.threads
         settings.add_session_config_entry("session.intra_op.allow_spinning", "0")
         settings.enable_cpu_mem_arena = False  # a kept session would hold on to its largest tensors

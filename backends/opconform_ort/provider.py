@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from opconform_ort.installation import onnxruntime
@@ -21,6 +22,7 @@ class Provider:
     name: str
     options: Mapping[str, str] = field(default_factory=dict)
     plugin_device: Any = None
+    plugin_library: Path | None = None
 
     @property
     def is_cpu(self) -> bool:

@@ -108,7 +108,7 @@ def _from_library(library: Path, wanted: str | None, options: Options) -> Provid
         raise Unavailable(f"{names[wanted]} has no device {index}. It lists {len(devices)}, counted from 0.")
     if index and wanted == "webgpu":
         raise Unavailable("WebGPU picks its own device. Steer it with powerPreference=low-power or high-performance.")
-    return Provider(names[wanted], _provider_options(wanted, options), devices[index])
+    return Provider(names[wanted], _provider_options(wanted, options), devices[index], library)
 
 
 @cache

@@ -18,7 +18,8 @@ _BFLOAT16 = dtypes.CODES["bfloat16"]
 class Session:
     """`notes` says what the runtime made of the graph, and `is_expanded` whether it replaced a node by a function."""
 
-    def __init__(self, loaded: Any, notes: Sequence[str], *, is_expanded: bool) -> None:
+    def __init__(self, loaded: Any, notes: Sequence[str], *, opset: int, is_expanded: bool) -> None:
+        self.opset = opset
         self.notes = notes
         self.is_expanded = is_expanded
         self._loaded = loaded

@@ -1,0 +1,55 @@
+"""`opconform explore`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from opconform.cli import options
+from opconform.cli.outcome import show_and_exit
+
+_DEFAULT_SECONDS = 60.0
+
+
+@click.command("explore")
+@options.backend_option
+@click.option("--op", "ops", multiple=True, metavar="NAME", help="Only this operator. Repeatable.")
+@click.option("--dtype", "dtypes", multiple=True, metavar="NAME", help="Only this dtype. Repeatable.")
+@options.plugin_option
+@click.option("--seed", type=int, default=0, show_default=True, metavar="N", help="Decides which cases are drawn.")
+@click.option(
+    "--time",
+    "--budget",
+    "seconds",
+    type=options.read_seconds,
+    metavar="SECONDS",
+    help="Draw cases for this long.  [default: 60, unless --count is given]",
+)
+@click.option("--count", type=click.IntRange(1), metavar="N", help="Draw this many cases: the same ones on every run.")
+@options.timeout_option
+@click.option("--known", multiple=True, metavar="FILE", help="A known-failures file. Repeatable.")
+@click.option("--no-known", is_flag=True, help="Ignore the known failures that backends ship.")
+@click.option("--no-shrink", is_flag=True, help="Save each finding's example only as it was drawn.")
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    default="reports/explore",
+    show_default=True,
+    metavar="DIR",
+    help="Gets the reports, and a spec for each finding.",
+)
+def command(**given: Any) -> None:
+    """Search for failures among new random cases.
+
+    Failures are grouped by likely cause, and each group's example is shrunk and saved as a spec. The exit codes are
+    those of `opconform run`.
+    """
+    from opconform.runner.lifetime import limit_reference_threads
+
+    limit_reference_threads()
+
+    from opconform.triage.explore.session import Settings, explore
+
+    if not (given["seconds"] or given["count"]):
+        given["seconds"] = _DEFAULT_SECONDS
+    show_and_exit(explore(Settings(**given)), given["out"])

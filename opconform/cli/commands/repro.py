@@ -1,0 +1,128 @@
+"""`opconform repro`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from opconform.cli import options
+
+if TYPE_CHECKING:
+    from opconform.report.screen import Screen, Style
+    from opconform.triage.repro import Reproduction
+
+
+@click.command("repro")
+@click.argument("path", metavar="REPORT.json", type=click.Path(path_type=Path, readable=False))
+@click.argument("case_id", metavar="CASE_ID")
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    default="repro",
+    show_default=True,
+    metavar="DIR",
+    help="Gets repro.yaml, repro.py and the files that they read.",
+)
+@click.option("-b", "--backend", metavar="NAME", help="Take the failure on this backend of the report.")
+@click.option(
+    "--check", type=click.Choice(["output", "gradient", "distribution", "rejection"]), help="Take this check's failure."
+)
+@click.option("--variant", metavar="TEXT", help="Take this variant's failure, such as wrt=x.")
+@options.plugin_option
+@click.option(
+    "--timeout",
+    type=options.read_seconds,
+    metavar="SECONDS",
+    help="For one call of the backend.  [default: the run's if it timed out, or 60]",
+)
+@click.option(
+    "--time",
+    "seconds",
+    type=options.read_seconds,
+    default=60,
+    show_default=True,
+    metavar="SECONDS",
+    help="Stop shrinking after this long.",
+)
+@click.option("--no-shrink", is_flag=True, help="Write the case as it is.")
+def command(
+    path: Path,
+    case_id: str,
+    out: Path,
+    backend: str | None,
+    check: str | None,
+    variant: str | None,
+    plugins: tuple[str, ...],
+    timeout: float | None,
+    seconds: float,
+    no_shrink: bool,
+) -> None:
+    """Shrink a failure, and write it as a spec and a standalone script.
+
+    CASE_ID is a failing case of the report, or a part of its id that no other has. The backend and the plugins that
+    the report names are run.
+
+    \b
+    Exit codes:
+        0  the files are written, and the script showed the fault
+        1  the check no longer fails, or the script did not show the fault
+        2  bad usage, or the report has no such failure
+        3  the backend cannot start
+    """
+    from opconform.runner.lifetime import limit_reference_threads
+
+    limit_reference_threads()
+
+    from opconform.ops.registry import load_plugins
+    from opconform.report.json_file import read_report
+    from opconform.report.screen import Screen
+    from opconform.report.text import check_name, listed
+    from opconform.runner.writable import require_writable
+    from opconform.triage.repro import find_failures, reproduce
+
+    report = read_report(path)
+    result, *others = find_failures(report, case_id, backend, check, variant)
+    plugins = plugins or report.plugins
+    load_plugins(plugins)
+    require_writable(out, "--out")
+    screen = Screen()
+    screen.line((result.id, "strong"), f"  {result.backend}  {check_name(result)}")
+    if others:
+        names = listed([f"{check_name(other)} on {other.backend}" for other in others])
+        screen.paragraph(("also     ", "faint"), f"it fails {names}. Choose with -b, --check and --variant.")
+    screen.flush()
+    done = reproduce(result, report.seed, plugins, out, timeout=timeout, seconds=0 if no_shrink else seconds)
+    if done is None:
+        causes = "It is mended, comes and goes, or needs what an earlier case left behind. Nothing was written."
+        screen.paragraph(("Not reproduced: ", "bad"), f"the check does not fail in a fresh process. {causes}")
+    else:
+        _describe(screen, done, out, was_shrunk=not no_shrink)
+    screen.flush()
+    sys.exit(0 if done and done.script.shows_fault else 1)
+
+
+def _describe(screen: "Screen", done: "Reproduction", out: Path, *, was_shrunk: bool) -> None:
+    from opconform.report.rerun import quote
+    from opconform.report.text import counted, shorten
+    from opconform.triage.script.choose import SCRIPT, SPEC
+
+    def command_line(*words: object) -> tuple[str, "Style"]:
+        return " ".join(quote(str(word), ascii_only=screen.ascii_only) for word in words), "command"
+
+    seen, script = done.shrunk.smallest, done.script
+    if was_shrunk:
+        sizes = f"{done.original.elements:,} to {counted(seen.case.elements, 'element')}"
+        ending = "" if done.shrunk.finished else "; then --time ran out"
+        screen.paragraph(
+            ("shrunk   ", "faint"), f"from {sizes}, in {counted(done.shrunk.tried, 'try', 'tries')}{ending}"
+        )
+    screen.line(("case     ", "faint"), seen.case.id)
+    screen.paragraph((f"{seen.verdict.status:<9}", "bad"), shorten(seen.verdict.message, 400))
+    screen.line(("spec     ", "faint"), command_line("opconform", "run", out / SPEC, *done.rerun))
+    screen.line(("script   ", "faint"), command_line("python", out / SCRIPT))
+    screen.paragraph(("needs    ", "faint"), script.needs + (f" ({script.shortfall})" if script.shortfall else ""))
+    if not script.shows_fault:
+        screen.paragraph(
+            ("Not reproduced: ", "bad"), "the script was run, and did not show the fault. It may come and go."
+        )

@@ -1,0 +1,1 @@
+"""Searches for failures among new cases, which it breeds from an operator's edge cases."""

@@ -1,0 +1,232 @@
+"""Small random changes to a draft. They know nothing of any one operator, so the reference refuses many results."""
+
+import math
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from opconform.core.case import LAYOUTS, Source
+from opconform.core.dtypes import ALL, FLOATS, FORMATS, Shape, integer_range
+from opconform.ops.attributes import Attribute
+from opconform.ops.draft import Draft, InputDraft
+from opconform.triage.explore.stock import Stock, input_names, shapes_of
+
+_SHORT_LENGTHS = (1, 1, 2, 2, 3, 3, 4, 5, 6, 7, 8, 9)
+_ROUND_FLOATS = (0.0, 0.25, 0.5, 1.0, 2.0, 3.0, 10.0)
+_MOST_AXES = 6
+
+
+@dataclass
+class Breeding:
+    """A draft in the making. `ancestors` are those whose names say what is special about it."""
+
+    stock: Stock
+    rng: random.Random
+    draft: Draft
+    ancestors: list[Draft]
+
+    def mutate(self) -> None:
+        self.rng.choices(list(_WEIGHTS), list(_WEIGHTS.values()))[0](self)
+
+    def donor(self, *, for_data: bool) -> Draft:
+        return self.rng.choice(self.stock.own if for_data else self.stock.own + self.stock.borrowed)
+
+    def change(self, **fields: Any) -> None:
+        self.draft = replace(self.draft, **fields)
+
+    def change_input(self, name: str, **fields: Any) -> None:
+        inputs = {it: self.draft.inputs.get(it, InputDraft()) for it in input_names(self.stock.operator, self.draft)}
+        self.change(inputs={**inputs, name: replace(inputs.get(name, InputDraft()), **fields)})
+
+    def reshape(self, reshaped: Callable[[Shape], Shape]) -> None:
+        draft = self.draft
+        if not self.stock.operator.inputs and draft.attrs.get("shape") is not None:
+            self.change(attrs={**draft.attrs, "shape": list(reshaped(tuple(draft.attrs["shape"])))})
+            return
+        inputs = {name: _resizable(given, draft.shape) for name, given in draft.inputs.items()}
+        self.change(
+            shape=None if draft.shape is None else reshaped(draft.shape),
+            inputs={
+                name: it if it.shape is None else replace(it, shape=reshaped(it.shape)) for name, it in inputs.items()
+            },
+        )
+
+
+def _resizable(given: InputDraft, case_shape: Shape | None) -> InputDraft:
+    """Listed values repeat to fill another shape."""
+    if given.source is None or given.source.kind != "values" or not given.source.argument:
+        return given
+    count, shape = len(given.source.argument), given.shape
+    if shape is None and (case_shape is None or math.prod(case_shape) != count):
+        shape = (count,)
+    return replace(given, source=Source("cycle", given.source.argument), shape=shape)
+
+
+def _length(rng: random.Random) -> int:
+    """Mostly short; else anywhere up to 70, or near a block size."""
+    chance = rng.random()
+    if chance < 0.02:
+        return 0
+    if chance < 0.6:
+        return rng.choice(_SHORT_LENGTHS)
+    return rng.randint(10, 70) if chance < 0.85 else int(2 ** rng.randint(4, 12)) + rng.randint(-2, 3)
+
+
+def _replace_lengths(it: Breeding) -> None:
+    """Axes of one length are likely to be tied, so they change together. Ones stay, since they may broadcast."""
+    old = sorted({length for shape in shapes_of(it.draft) for length in shape} - {1})
+    new = {length: _length(it.rng) for length in it.rng.sample(old, it.rng.randint(min(len(old), 1), len(old)))}
+    it.reshape(lambda shape: tuple(new.get(length, length) for length in shape))
+
+
+def _replace_one_axis(it: Breeding) -> None:
+    rank = max(map(len, shapes_of(it.draft)), default=0)
+    axis, length = it.rng.randint(-rank, max(rank - 1, 0)), _length(it.rng)
+    it.reshape(lambda shape: tuple(length if axis in (at, at - len(shape)) else old for at, old in enumerate(shape)))
+
+
+def _change_rank(it: Breeding) -> None:
+    length = it.rng.choice(_SHORT_LENGTHS)
+    changes: list[Callable[[Shape], Shape]] = [
+        lambda shape: (length, *shape)[:_MOST_AXES],
+        lambda shape: (*shape, length)[:_MOST_AXES],
+        lambda shape: shape[1:],
+    ]
+    it.reshape(it.rng.choice(changes))
+
+
+def _broadcast_an_input(it: Breeding) -> None:
+    names = input_names(it.stock.operator, it.draft)
+    if len(names) > 1:
+        name = it.rng.choice(names)
+        given = _resizable(it.draft.inputs.get(name, InputDraft()), it.draft.shape)
+        shape = given.shape or it.draft.shape or ()
+        thinned = tuple(it.rng.choice((1, length)) for length in shape)[it.rng.randint(0, len(shape)) // 2 :]
+        it.change_input(name, source=given.source, shape=thinned)
+
+
+def _borrow_attributes(it: Breeding) -> None:
+    """All of another draft's or of a set in `vary`, or just one."""
+    donor = it.donor(for_data=False)
+    offered = dict(it.rng.choice((donor.attrs, donor.attrs, it.rng.choice(it.stock.operator.vary))))
+    if offered and it.rng.random() < 0.5:
+        offered = dict([it.rng.choice(list(offered.items()))])
+    if offered.items() <= donor.attrs.items() and any(it.draft.attrs.get(name) != offered[name] for name in offered):
+        it.ancestors.append(donor)
+    it.change(attrs={**it.draft.attrs, **offered})
+
+
+def _invent_attribute(it: Breeding) -> None:
+    if attributes := list(it.stock.operator.attributes.values()):
+        invent(it, it.rng.choice(attributes))
+
+
+def invent(it: Breeding, attribute: Attribute) -> None:
+    now = it.draft.attrs.get(attribute.name, attribute.default)
+    if not attribute.is_list:
+        value = _invented(it, attribute, now)
+    elif isinstance(now, list | tuple) and now:
+        changed = it.rng.randrange(len(now))
+        value = [_invented(it, attribute, old) if at == changed else old for at, old in enumerate(now)]
+    else:
+        value = [_invented(it, attribute, None) for _ in range(it.rng.randint(1, 4))]
+    it.change(attrs={**it.draft.attrs, attribute.name: value})
+
+
+def _invented(it: Breeding, attribute: Attribute, now: Any) -> Any:
+    rng = it.rng
+    if attribute.choices:
+        return rng.choice(attribute.choices)
+    if attribute.kind in ("bool", "dtype"):
+        return rng.choice((False, True) if attribute.kind == "bool" else ALL)
+    if attribute.kind == "str":  # free text, such as an equation, cannot be guessed
+        return now
+    if attribute.kind == "int" or (attribute.kind == "element" and it.stock.dtype not in FLOATS):
+        return rng.randint(-4, 5) if now is None or rng.random() < 0.5 else now + rng.choice((-2, -1, 1, 2))
+    if now and math.isfinite(now) and rng.random() < 0.7:
+        return float(f"{now * 4 ** rng.uniform(-1, 1):.3g}")
+    # A sign that the operator's own cases never show may be outside its definition, though the reference takes it.
+    seen = [draft.attrs.get(attribute.name) for draft in it.stock.own]
+    negative = any(isinstance(value, int | float) and value < 0 for value in (now, *seen))
+    return rng.choice(_ROUND_FLOATS[not (negative or now == 0 or 0 in seen) :]) * rng.choice((1, -1 if negative else 1))
+
+
+def _borrow_data(it: Breeding) -> None:
+    donor = it.donor(for_data=True)
+    names = [name for name in input_names(it.stock.operator, it.draft) if name in donor.inputs]
+    taken = names if it.rng.random() < 0.5 else it.rng.sample(names, min(len(names), 1))
+    for name in taken:
+        given = _resizable(donor.inputs[name], donor.shape)
+        own = _resizable(it.draft.inputs.get(name, InputDraft()), it.draft.shape)
+        it.change_input(name, source=given.source, overrides=given.overrides, dtype=given.dtype, shape=own.shape)
+    if taken:
+        it.ancestors.append(donor)
+        it.change(grad=False if donor.grad is False else it.draft.grad)
+
+
+def _invent_data(it: Breeding) -> None:
+    """Only for inputs without a domain: outside of one, the operator may mean nothing."""
+    operator, dtype, rng = it.stock.operator, it.stock.dtype, it.rng
+    names = input_names(operator, it.draft)
+    free = [name for name in names if operator.input(name).domain is None and operator.input(name).dtype is None]
+    source = _float_source(rng, dtype) if dtype in FLOATS else _integer_source(rng, dtype)
+    for name in free if rng.random() < 0.5 else rng.sample(free, min(len(free), 1)):
+        given = _resizable(it.draft.inputs.get(name, InputDraft()), it.draft.shape)
+        if given.dtype is None:
+            it.change_input(name, source=source, shape=given.shape)
+
+
+def _float_source(rng: random.Random, dtype: str) -> Source:
+    limits = FORMATS[dtype]
+    reach = rng.choice((3, 7, limits.max_exponent - 4))
+    size = min(float(f"{2 ** rng.uniform(-reach, reach):.2g}"), limits.largest / 16)
+    return rng.choice(
+        [
+            Source("uniform", (-size, size)),
+            Source("uniform", rng.choice(((0.0, size), (-size, 0.0)))),
+            Source("normal", (rng.choice((size, -size)), size / 10 ** rng.randint(1, 3))),
+            Source("magnitudes", (size / 2 ** rng.randint(1, 10), size)),
+            Source("integers", (-3, 3)),  # ties, zeros and kinks
+            Source("choice", tuple(rng.randint(-8, 8) / 2 for _ in range(rng.randint(1, 4)))),
+        ]
+    )
+
+
+def _integer_source(rng: random.Random, dtype: str) -> Source:
+    lowest, highest = integer_range(dtype)
+    size = min(1 << rng.randint(0, highest.bit_length()), highest)
+    low, high = rng.choice(((-size, size), (0, size), (size - 3, size), (-size, 3 - size)))
+    return Source("integers", (min(max(low, lowest), highest), max(min(high, highest), lowest)))
+
+
+def _change_layout(it: Breeding) -> None:
+    if names := input_names(it.stock.operator, it.draft):
+        it.change_input(it.rng.choice(names), layout=it.rng.choice(LAYOUTS))
+
+
+def _change_inputs(it: Breeding) -> None:
+    """One more or one fewer of the optional or variadic ones."""
+    operator, names = it.stock.operator, input_names(it.stock.operator, it.draft)
+    inputs = {name: it.draft.inputs.get(name, InputDraft()) for name in names}
+    if operator.variadic:
+        inputs[f"more{len(names)}"] = inputs[it.rng.choice(names)]
+    elif optional := sorted(operator.optional_inputs):
+        name = it.rng.choice(optional)
+        if inputs.pop(name, None) is None:
+            inputs[name] = InputDraft()
+    it.change(inputs=inputs, grad=False if it.draft.grad is False else None)
+
+
+_WEIGHTS: dict[Callable[[Breeding], None], int] = {
+    _replace_lengths: 5,
+    _replace_one_axis: 4,
+    _change_rank: 2,
+    _broadcast_an_input: 1,
+    _borrow_attributes: 4,
+    _invent_attribute: 4,
+    _borrow_data: 3,
+    _invent_data: 4,
+    _change_layout: 1,
+    _change_inputs: 1,
+}

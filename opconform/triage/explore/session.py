@@ -1,0 +1,203 @@
+"""One exploration, from its settings to its reports on disk."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from opconform.core.backend import Description
+from opconform.core.case import Case
+from opconform.core.errors import RunnerError
+from opconform.core.report import Report
+from opconform.core.result import FAILING, Result
+from opconform.ops.definition import Operator
+from opconform.ops.families.edges import is_lead
+from opconform.ops.registry import all_operators, load_plugins
+from opconform.report.files import write_reports
+from opconform.report.findings import Finding, group_failures
+from opconform.report.text import counted, listed
+from opconform.runner.callee import STARTUP_SECONDS
+from opconform.runner.context import backend_record, environment, excerpts
+from opconform.runner.exit_codes import ExitCode
+from opconform.runner.interrupts import Interrupts
+from opconform.runner.job import Finished, Job
+from opconform.runner.known.ledger import Ledger
+from opconform.runner.known.read import read_entries
+from opconform.runner.labels import DEFAULT_BACKENDS, parse_label
+from opconform.runner.plan import Selection
+from opconform.runner.verdict import Verdict
+from opconform.runner.worker import Worker
+from opconform.runner.writable import require_writable
+from opconform.triage.explore.breed import Offspring, breed
+from opconform.triage.explore.examples import save_failures, shrunk_examples
+
+# A dtype of an operator is given up after this many cases, if no backend has run any of them.
+_PATIENCE = 6
+_MOST_CASE_PROBLEMS = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The options of `opconform explore`. It stops after `seconds` or `count` cases, whichever comes first."""
+
+    backends: Sequence[str]
+    ops: Sequence[str]
+    dtypes: Sequence[str]
+    plugins: Sequence[str]
+    seed: int
+    seconds: float | None
+    count: int | None
+    timeout: float
+    known: Sequence[str]
+    no_known: bool
+    no_shrink: bool
+    out: Path
+
+
+@dataclass
+class _Stream:
+    operator: Operator
+    dtype: str
+    offspring: Iterator[Offspring]
+    drawn: int = 0
+    is_supported: bool = False
+
+
+def explore(settings: Settings) -> Report:
+    """Raises UsageError before anything has run."""
+    return _Exploration(settings).run()
+
+
+class _Exploration:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._job = Job(
+            labels=tuple(dict.fromkeys(settings.backends or DEFAULT_BACKENDS)),
+            seed=settings.seed,
+            timeout=settings.timeout,
+            startup_timeout=STARTUP_SECONDS,
+            plugins=tuple(settings.plugins),
+            directory=str(Path.cwd()),
+        )
+        self._started, self._clock = datetime.now(UTC).isoformat(timespec="seconds"), time.monotonic()
+        self._verdict = Verdict()
+        self._descriptions: Mapping[str, Description] = {}
+        self._ledger = Ledger({}, [], {})
+        self._results: list[Result] = []
+        self._failing: dict[str, Case] = {}
+        self._unchecked: list[Finished] = []
+        self._findings: list[Finding] | None = None
+        self._shrunk: dict[int, Case] = {}
+        self._complete = False
+
+    def run(self) -> Report:
+        for label in self._job.labels:
+            parse_label(label)
+        require_writable(self._settings.out, "--out")
+        with Interrupts() as interrupts:
+            try:
+                with ExitStack() as cleanup, interrupts.allowed():
+                    self._search(cleanup.enter_context(closing(Worker(self._job))))
+                self._complete, self._findings = True, group_failures(self._results)
+                if not self._settings.no_shrink:
+                    with interrupts.allowed():
+                        shrunk_examples(self._findings, self._failing, self._job.seed, self._job.timeout, self._shrunk)
+            except KeyboardInterrupt:
+                self._verdict.object(ExitCode.INTERRUPTED, f"Interrupted by {interrupts.received or 'SIGINT'}.")
+            except RunnerError as error:
+                self._verdict.object(ExitCode.CANNOT_RUN, str(error))
+            return self._conclude()
+
+    def _search(self, worker: Worker) -> None:
+        settings = self._settings
+        load_plugins(settings.plugins)
+        own_entries = read_entries(map(Path, settings.known))
+        operators = self._streams()
+        if not operators:
+            self._verdict.object(ExitCode.NOTHING_CHECKED, "No case was drawn: no chosen operator has a chosen dtype.")
+            return
+        self._descriptions = worker.describe()
+        shipped = {label: read_entries(map(Path, it.known_failures)) for label, it in self._descriptions.items()}
+        self._ledger = Ledger(self._descriptions, own_entries, {} if settings.no_known else shipped)
+        deadline, left = time.monotonic() + (settings.seconds or math.inf), settings.count or math.inf
+        # Operators take turns, and so do the dtypes of each.
+        while operators and left and time.monotonic() < deadline:
+            streams = operators.popleft()
+            stream = streams.popleft()
+            if offspring := next(stream.offspring, None):
+                left -= 1
+                self._accept(stream, offspring, worker.run(offspring.case))
+                if stream.is_supported or stream.drawn < _PATIENCE:
+                    streams.append(stream)
+            elif not stream.drawn:
+                self._verdict.warnings.append(f"No valid case of {stream.operator.name} in {stream.dtype} was found.")
+            if streams:
+                operators.append(streams)
+        reached = {result.op for result in self._results}
+        if missed := [streams[0].operator.name for streams in operators if streams[0].operator.name not in reached]:
+            self._verdict.warnings.append(
+                f"The budget did not reach {counted(len(missed), 'operator')}: {listed(missed)}."
+            )
+        self._verdict.require_checks(self._results, settings.backends)
+
+    def _streams(self) -> deque[deque[_Stream]]:
+        selection = Selection(ops=self._settings.ops, dtypes=self._settings.dtypes)
+        _ = selection.op_names, selection.dtype_names
+        by_operator = (
+            deque(
+                _Stream(operator, dtype, breed(operator, dtype, self._job.seed))
+                for dtype in sorted(operator.dtypes, key=lambda dtype: not is_lead(operator, dtype))
+                if selection.loads(operator.name, dtype)
+            )
+            for operator in all_operators()
+        )
+        return deque(filter(None, by_operator))
+
+    def _accept(self, stream: _Stream, offspring: Offspring, finished: Finished) -> None:
+        stream.drawn += 1
+        stream.is_supported |= any(result.status != "unsupported" for result in finished.results)
+        if finished.problem:
+            self._unchecked.append(finished)
+        for result in finished.results:
+            if result.status in FAILING:
+                self._excuse(result, offspring.aliases)
+                self._failing[result.id] = offspring.case
+        for death in finished.deaths:
+            self._verdict.object(ExitCode.FAILED, str(death))
+        self._results += finished.results
+
+    def _excuse(self, result: Result, aliases: Sequence[str]) -> None:
+        """A pass is left alone: that a relative of a known failure passes does not show it mended."""
+        relatives = [replace(result, id=alias) for alias in (result.id, *aliases)]
+        self._ledger.apply(relatives)
+        if excused := next((it for it in relatives if it.status == "xfail"), None):
+            result.status, result.known = excused.status, excused.known
+
+    def _conclude(self) -> Report:
+        settings, verdict = self._settings, self._verdict
+        findings = group_failures(self._results) if self._findings is None else self._findings
+        for finished in self._unchecked[:_MOST_CASE_PROBLEMS]:
+            if finished.refused:
+                verdict.warnings.append(f"A case was dropped: {finished.problem}")
+            else:
+                verdict.object(ExitCode.CANNOT_RUN, finished.problem)
+        save_failures(self._results, findings, self._failing, self._shrunk, settings.seed, settings.out)
+        report = Report(
+            complete=self._complete,
+            exit_code=int(ExitCode.INTERRUPTED),
+            seed=settings.seed,
+            started=self._started,
+            seconds=round(time.monotonic() - self._clock, 3),
+            environment=environment(),
+            backends={label: backend_record(label, self._descriptions.get(label)) for label in self._job.labels},
+            plugins=self._job.plugins,
+            excerpts=excerpts(self._results),
+            results=self._results,
+        )
+        verdict.settle(report)
+        write_reports(report, settings.out)
+        return report

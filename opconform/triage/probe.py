@@ -1,0 +1,71 @@
+"""Runs one check of a case on one backend, and keeps all that passed between them."""
+
+from dataclasses import dataclass
+
+from opconform.checks.distribution import check_distribution
+from opconform.checks.gradient import check_gradient
+from opconform.checks.output import check_output
+from opconform.checks.rejection import check_rejection
+from opconform.checks.trial import Trial
+from opconform.checks.verdict import Verdict
+from opconform.core.backend import Description
+from opconform.core.case import Case, Check
+from opconform.core.exchange import Callee, Reply, Request
+from opconform.core.result import Evidence
+from opconform.triage.symptom import Symptom
+
+_CHECKS = {"output": check_output, "distribution": check_distribution, "rejection": check_rejection}
+
+
+@dataclass(frozen=True)
+class Observation:
+    """One check, with the calls that it made, in order."""
+
+    check: Check
+    trial: Trial
+    verdict: Verdict
+    exchanges: list[tuple[Request, Reply]]
+
+    @property
+    def case(self) -> Case:
+        return self.trial.case
+
+    @property
+    def evidence(self) -> Evidence:
+        """Of a check that failed."""
+        assert self.verdict.evidence is not None
+        return self.verdict.evidence
+
+    @property
+    def symptom(self) -> Symptom:
+        return Symptom.of(self.verdict.message, self.evidence, self.verdict.worst_ratio)
+
+    @property
+    def needs_second_call(self) -> bool:
+        return self.check in ("output", "gradient") and len(self.exchanges) > 1
+
+    def shows(self, symptom: Symptom) -> bool:
+        return symptom.shows_in(self.verdict.message, self.verdict.evidence, self.verdict.worst_ratio)
+
+
+class _Recorder:
+    def __init__(self, callee: Callee) -> None:
+        self._callee = callee
+        self.label = callee.label
+        self.exchanges: list[tuple[Request, Reply]] = []
+
+    @property
+    def description(self) -> Description:
+        return self._callee.description
+
+    def invoke(self, request: Request) -> Reply:
+        reply = self._callee.invoke(request)
+        self.exchanges.append((request, reply))
+        return reply
+
+
+def observe(case: Case, check: Check, seed: int, callee: Callee) -> Observation:
+    """A gradient check is of the case's first set of inputs. Raises Refusal."""
+    trial, recorder = Trial(case, seed), _Recorder(callee)
+    verdict = check_gradient(trial, recorder, case.grad[0]) if check == "gradient" else _CHECKS[check](trial, recorder)
+    return Observation(check, trial, verdict, recorder.exchanges)

@@ -1,0 +1,128 @@
+"""From a failure in a report to a small spec and a script."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from opconform.core.case import CHECKS, Case
+from opconform.core.errors import UsageError
+from opconform.core.report import Report
+from opconform.core.result import Result
+from opconform.core.serialise import case_from_json
+from opconform.ops.registry import get_operator
+from opconform.report.files import replace_files
+from opconform.report.text import check_name, listed, shorten
+from opconform.runner.callee import start_backend
+from opconform.runner.labels import parse_label
+from opconform.spec.spelling import suggest
+from opconform.triage.script.assemble import SIGNATURE
+from opconform.triage.script.choose import SCRIPT, SPEC, Script, choose_script
+from opconform.triage.shrink import Shrunk, shrink
+from opconform.triage.spec_files import spec_files
+
+_DEFAULT_TIMEOUT = 60.0
+_LONGEST_MESSAGE = 400
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    """`rerun` holds the options with which `opconform run` shows the failure on the spec."""
+
+    original: Case
+    shrunk: Shrunk
+    script: Script
+    rerun: list[str]
+
+
+def find_failures(
+    report: Report, text: str, backend: str | None, check: str | None, variant: str | None
+) -> list[Result]:
+    """Those of the case that has this id, or else is the only one with this in its id. Raises UsageError."""
+    failures = [result for result in report.results if result.case]
+    if not any(result.id == text for result in report.results):
+        ids = list(dict.fromkeys(result.id for result in failures if text in result.id))
+        if len(ids) > 1:
+            raise UsageError(f'"{text}" is in the ids of several failing cases: {listed(ids)}. Give one in full.')
+        if not ids:
+            hint = suggest(text, dict.fromkeys(result.id for result in failures)) if failures else ""
+            raise UsageError(f'the report has no failing case "{text}".{hint}')
+        text = ids[0]
+    results = [result for result in report.results if result.id == text]
+    chosen = [
+        result
+        for result in results
+        if result.case
+        and backend in (None, result.backend, parse_label(result.backend).name)
+        and check in (None, result.check)
+        and variant in (None, result.variant)
+    ]
+    if not chosen:
+        outcomes = listed([f"{it.status} ({it.backend}, {check_name(it)})" for it in results], limit=8)
+        raise UsageError(f"{text} has no such failure to reproduce. Its results are: {outcomes}.")
+    return sorted(chosen, key=lambda result: (result.status == "xfail", CHECKS.index(result.check)))
+
+
+def reproduce(
+    result: Result, seed: int, plugins: Sequence[str], out: Path, *, timeout: float | None, seconds: float
+) -> Reproduction | None:
+    """Writes the files. None, with nothing written, if the check no longer fails."""
+    case, label = _case_of(result), result.backend
+    _refuse_overwriting(out, [SCRIPT, SPEC])
+    timeout = timeout or _timeout_of(result)
+    shrunk = shrink(
+        case, result.check, result.variant, label=label, seed=seed, timeout=timeout, seconds=seconds, name="minimal"
+    )
+    if shrunk is None:
+        return None
+    seen = shrunk.smallest
+    rerun = ["-b", label, "--no-known", *(word for plugin in plugins for word in ("--plugin", plugin))]
+    rerun += ["--seed", str(seed)] * bool(seed) + ["--timeout", f"{timeout:g}"] * (seen.evidence.kind == "timeout")
+    with start_backend(label, timeout=timeout) as callee:
+        facts = [f"{name} {version}" for name, version in callee.description.versions.items()]
+        comments = [
+            f"{seen.case.id} fails its {seen.check} check:",
+            shorten(seen.verdict.message, _LONGEST_MESSAGE),
+            f"Seen on {label} ({', '.join([*facts, callee.description.device])}).",
+            f"Found in {case.id}.",
+        ]
+        spec = {path.name: content for path, content in spec_files([seen.case], out / SPEC, comments).items()}
+        script = choose_script(seen, callee, timeout, comments, spec, rerun)
+    files = {**spec, **script.files}
+    _refuse_overwriting(out, list(files))
+    replace_files({out / name: [content] for name, content in files.items()})
+    return Reproduction(case, shrunk, script, rerun)
+
+
+def _case_of(result: Result) -> Case:
+    assert result.case is not None
+    try:
+        case = case_from_json(result.case)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"the report is damaged: the case of {result.id}: {error}.") from None
+    if changed := get_operator(case.op).attributes.keys() ^ case.attrs.keys():
+        raise UsageError(f'{case.op} has changed since the report was written: see its attribute "{min(changed)}".')
+    if result.check == "gradient" and tuple(result.variant.removeprefix("wrt=").split(",")) not in case.grad:
+        raise UsageError(f"the report is damaged: {result.id} has no gradient check {result.variant}.")
+    for spec in case.present_inputs:
+        if spec.source.kind == "file" and not Path(spec.source.argument).is_file():
+            raise UsageError(
+                f'the input "{spec.name}" of {case.id} is read from {spec.source.argument}, which is gone.'
+            )
+    return case
+
+
+def _timeout_of(result: Result) -> float:
+    stated = re.search(r"no answer within ([\d.]+) s", result.message)
+    return float(stated[1]) if stated else _DEFAULT_TIMEOUT
+
+
+def _refuse_overwriting(out: Path, names: Sequence[str]) -> None:
+    """An earlier reproduction may be replaced, and nothing else."""
+    if (out / SCRIPT).is_file() and (out / SCRIPT).read_bytes().startswith(SIGNATURE.encode()):
+        return
+    for name in names:
+        if (out / name).exists():
+            raise UsageError(f"--out: {out / name} is not from `opconform repro`, and would be overwritten.")

@@ -1,0 +1,60 @@
+"""Arrays and attributes as Python expressions."""
+
+import textwrap
+from typing import Any
+
+import numpy as np
+
+from opconform.core.case import Layout
+from opconform.core.dtypes import Array, name_of
+from opconform.runner.layouts import LaidOut
+from opconform.triage.listed import MOST_LISTED, bits_of, short_numbers, sparse_form
+from opconform.triage.spec_files import npy_bytes
+
+_ALIGNMENT = 64
+_FEWEST_FOR_SPARSE = 17
+_LINE_WIDTH = 100
+
+
+def dtype_code(dtype: np.dtype[Any]) -> str:
+    return {"bfloat16": "ml_dtypes.bfloat16", "bool": "np.bool_"}.get(name_of(dtype), f"np.{name_of(dtype)}")
+
+
+class Literals:
+    """`files` collects the arrays that are too long to write out."""
+
+    def __init__(self) -> None:
+        self.files: dict[str, bytes] = {}
+
+    def argument(self, value: Any, layout: Layout, *, padded: bool) -> str:
+        """An input or a cotangent. If `padded`, a write beside its elements shows too."""
+        if not isinstance(value, np.ndarray):
+            return ascii(value)
+        if layout == "contiguous" and not padded:
+            return self.array(value)
+        model = LaidOut(value, layout).array
+        return f"laid_out({self.array(value)}, {model.strides}, {model.ctypes.data % _ALIGNMENT})"
+
+    def array(self, array: Array) -> str:
+        dtype = dtype_code(array.dtype)
+        if not array.size:
+            return f"np.zeros({array.shape}, {dtype})"
+        if array.size >= _FEWEST_FOR_SPARSE and (sparse := sparse_form(array)):
+            return f"filled({array.shape}, {dtype}, {sparse[0]!r}, {dict(sparse[1])!r})"
+        if array.size > MOST_LISTED:
+            name = f"repro-array{len(self.files)}.npy"
+            self.files[name] = npy_bytes(bits_of(array) if name_of(array.dtype) == "bfloat16" else array)
+            return f"load_array({name!r}, {dtype})"
+        if (numbers := short_numbers(array)) is None:
+            return f"{self.array(bits_of(array))}.view({dtype})"
+        nested = repr(np.array(numbers, object).reshape(array.shape).tolist())
+        lines = textwrap.wrap(nested, _LINE_WIDTH, break_long_words=False, break_on_hyphens=False)
+        return "np.array({}, {})".format("\n        ".join(lines), dtype)
+
+    def allowance(self, allowance: Array) -> str:
+        """Rounded up, since a correct result may use all of it."""
+        if 0 < allowance.size <= MOST_LISTED:
+            with np.errstate(over="ignore"):
+                rounded = [float(f"{value:.4g}") for value in (allowance * 1.001).ravel().tolist()]
+            allowance = np.reshape(rounded, allowance.shape)
+        return self.array(allowance)

@@ -1,0 +1,176 @@
+"""The body of a script: the calls that a failing check made, and the tests of their results."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from opconform.checks.chain_rule import chain_rule_gradients
+from opconform.checks.distribution import law_of
+from opconform.checks.expectation import Expectation
+from opconform.checks.expected_outputs import expected_outputs
+from opconform.checks.literals import with_literal
+from opconform.checks.statistics import FALSE_ALARM_RATE
+from opconform.checks.trial import Trial
+from opconform.core.dtypes import Array, widen
+from opconform.core.exchange import Request
+from opconform.ops.evaluate import quietly
+from opconform.ops.laws import Continuous
+from opconform.triage.probe import Observation
+from opconform.triage.script.literals import Literals, dtype_code
+
+_TAILS = 10.0 ** np.arange(-5, -1.9, 0.5)
+_LEVELS = np.concatenate([[0], _TAILS, np.arange(1, 32) / 32, 1 - _TAILS[::-1], [1]])
+
+
+class NoTest(Exception):
+    """The check cannot be written in NumPy alone."""
+
+
+@dataclass(frozen=True)
+class Body:
+    """`lines` call the first of `requests` as `run`, the second as `run_2`, and so on."""
+
+    lines: list[str]
+    requests: list[Request]
+    files: dict[str, bytes]
+
+
+def write_body(seen: Observation, reduced: str | None, timeout: float) -> Body:
+    """Raises NoTest."""
+    writer = _Writer(seen, reduced, timeout)
+    write = {"distribution": writer.distribution, "rejection": writer.rejection}.get(seen.check, writer.comparison)
+    with quietly():
+        return Body(list(write()), writer.requests, writer.literals.files)
+
+
+def kernel_name(number: int) -> str:
+    return f"run_{number + 1}" if number else "run"
+
+
+class _Writer:
+    def __init__(self, seen: Observation, reduced: str | None, timeout: float) -> None:
+        self.literals = Literals()
+        self.requests: list[Request] = []
+        self._seen, self._reduced, self._timeout = seen, reduced, timeout
+
+    def rejection(self) -> Iterator[str]:
+        request, reply = self._seen.exchanges[0]
+        yield from self._arguments(request)
+        # A runtime has its own exceptions, which its backend translates.
+        expected = self._seen.case.raises if reply.outcome == "raised" else "Exception"
+        yield f"check_refusal({self._kernel(request)}, inputs, {expected})"
+
+    def comparison(self) -> Iterator[str]:
+        seen = self._seen
+        for request, _ in seen.exchanges:
+            trial = seen.trial if request.call.inputs is seen.trial.inputs else seen.trial.second
+            assert trial is not None
+            expectations = self._expectations(trial, request)
+            yield from self._call(request)
+            yield f"check_count(results, {len(expectations)})"
+            for place, expectation in enumerate(expectations):
+                yield from self._comparison(f"results[{place}]", expectation)
+            yield ""
+
+    def distribution(self) -> Iterator[str]:
+        seen = self._seen
+        evidence, requests = seen.evidence, [request for request, _ in seen.exchanges]
+        seeds = {request.call.attrs.get("seed") for request in requests}
+        is_stuck = evidence.kind == "distribution" and evidence.worst and seen.verdict.worst_ratio != np.inf
+        if evidence.kind != "seed" and not is_stuck:
+            yield from self._call(requests[-1])
+            yield f"check_count(results, {len(requests[-1].call.outputs)})"
+            for place, info in enumerate(requests[-1].call.outputs):
+                yield f"check_form({info.name!a}, results[{place}], {dtype_code(info.dtype)}, {info.shape})"
+            if evidence.kind == "distribution":
+                yield self._test_of_law(requests[-1])
+            return
+        yield "draws = []"
+        for request in requests if is_stuck else (requests[0], requests[-1]):
+            yield from self._call(request)
+            yield "draws.append(results[0])"
+        index = evidence.worst[0].index if is_stuck else "..."
+        yield "check_repeats(*draws)" if len(seeds) == 1 else f"check_varies({evidence.kind!r}, draws, {index})"
+
+    def _test_of_law(self, request: Request) -> str:
+        trial, dtype = self._seen.trial, self._seen.trial.output_dtypes[0]
+        draws = widen(self._seen.exchanges[-1][1].arrays[0])
+        law = trial.once(
+            law_of, None if request.call.attrs.get("shape") == trial.case.attrs.get("shape") else draws.size
+        )
+        if not isinstance(law, Continuous):
+            raise NoTest("the test of this operator's law needs opconform")
+        if law.impossible([draws], dtype).any():
+            return "check_support(results[0], {!r}, {!r})".format(*law.support(dtype))
+        if lag := re.search(r"draws (\d+) apart", self._seen.verdict.message):
+            return f"check_independence(results[0], {float(law.quantile(np.array(0.5)))!r}, {lag[1]})"
+        return "check_share(results[0], {!r}, {!r}, {}, {})".format(*_least_likely_range(law, draws, dtype))
+
+    def _kernel(self, request: Request) -> str:
+        attrs = [repr(earlier.call.attrs) for earlier in self.requests]
+        if repr(request.call.attrs) in attrs:
+            return kernel_name(attrs.index(repr(request.call.attrs)))
+        self.requests.append(request)
+        return kernel_name(len(attrs))
+
+    def _arguments(self, request: Request) -> Iterator[str]:
+        padded = self._seen.evidence.kind == "mutation"
+        groups = {"inputs": zip(request.call.inputs, request.layouts, strict=True)}
+        if request.cotangents is not None:
+            groups["cotangents"] = zip(request.cotangents, ["contiguous"] * len(request.cotangents), strict=True)
+        for name, pairs in groups.items():
+            items = [f"    {self.literals.argument(value, layout, padded=padded)}," for value, layout in pairs]
+            yield "\n".join([f"{name} = [", *items, "]"]) if items else f"{name} = []"
+
+    def _call(self, request: Request) -> Iterator[str]:
+        yield from self._arguments(request)
+        cotangents = "" if request.cotangents is None else ", cotangents"
+        limit = f", seconds={self._timeout!r}" if self._seen.evidence.kind == "timeout" else ""
+        yield f"results = call_kernel({self._kernel(request)}, inputs{cotangents}{limit})"
+
+    def _comparison(self, result: str, expectation: Expectation) -> Iterator[str]:
+        name = expectation.name if self._seen.check == "output" else f"gradient of {expectation.name}"
+        arguments = [ascii(name), result, dtype_code(expectation.info.dtype), "expected"]
+        yield f"expected = {self.literals.array(expectation.values)}"
+        if expectation.allowance is not None:
+            yield f"allowance = {self.literals.allowance(expectation.allowance)}"
+            arguments.append("allowance")
+        yield f"check_values({', '.join(arguments + ['zero_signs=True'] * expectation.signed_zeros)})"
+        evidence = self._seen.evidence
+        if (evidence.kind, evidence.tensor, evidence.worst) == ("values", expectation.name, ()):
+            yield f"check_rounding({result}, expected)"
+
+    def _expectations(self, trial: Trial, request: Request) -> Sequence[Expectation]:
+        if request.cotangents is None:
+            literals = trial.case.expect if trial.is_first else {}
+            arrays = trial.once(expected_outputs, self._reduced).arrays
+            return [with_literal(literals[it.name], it) if it.name in literals else it for it in arrays]
+        traced = trial.once(chain_rule_gradients, self._reduced) if trial.case.grad_step is None else None
+        by_name = {it.name: it for it in traced.arrays} if traced else {}
+        return [by_name.get(trial.names[place]) or self._from_evidence(trial, place, request) for place in request.wrt]
+
+    def _from_evidence(self, trial: Trial, place: int, request: Request) -> Expectation:
+        """Differences are taken element by element, and only those of the wrong elements are kept."""
+        name, shape, evidence = trial.names[place], trial.inputs[place].shape, self._seen.evidence
+        values, allowance = np.zeros(shape), np.full(shape, np.inf)
+        blamed = self._seen.exchanges[: 1 + self._seen.needs_second_call][-1][0]
+        is_blamed = request is blamed and evidence.tensor == name and evidence.kind in ("values", "history")
+        for mismatch in evidence.worst if is_blamed else ():
+            values[mismatch.index], allowance[mismatch.index] = mismatch.expected, mismatch.allowance
+        return Expectation(name, trial.setting.dtypes[name], values, allowance)
+
+
+def _least_likely_range(law: Continuous, draws: Array, dtype: str) -> tuple[float, float, int, int]:
+    """The range between two quantiles whose count is furthest from what the law allows, and those limits."""
+    edges = np.concatenate([[-np.inf], law.quantile(_LEVELS[1:-1]), [np.inf]])
+    least, most = (np.concatenate([[0], it, [1]]) for it in law.chance_below(_LEVELS[1:-1], dtype))
+    start, stop = np.triu_indices(edges.size, 1)
+    below = np.searchsorted(np.sort(draws, axis=None), edges)
+    counts = below[stop] - below[start]
+    fewest = scipy.stats.binom.ppf(FALSE_ALARM_RATE / 2, draws.size, np.clip(least[stop] - most[start], 0, 1))
+    greatest = scipy.stats.binom.isf(FALSE_ALARM_RATE / 2, draws.size, np.clip(most[stop] - least[start], 0, 1))
+    worst = np.argmax(np.maximum(fewest - counts, counts - greatest) / (greatest - fewest + 1))
+    return float(edges[start[worst]]), float(edges[stop[worst]]), int(fewest[worst]), int(greatest[worst])

@@ -1,0 +1,58 @@
+"""Shrunk cases as a spec, with any input that is too long for it in a file beside it."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from opconform.core.case import Case, InputSpec, Source
+from opconform.core.dtypes import Array
+from opconform.report.text import printable
+from opconform.spec.write import spec_text
+from opconform.triage.listed import MOST_LISTED, array_of, bits_of, short_numbers, sparse_form
+
+_ALWAYS_LISTED = 64
+
+
+def spec_files(cases: Sequence[Case], path: Path, comments: list[str]) -> dict[Path, bytes]:
+    files: dict[Path, bytes] = {}
+
+    def spelled(spec: InputSpec) -> InputSpec:
+        array = array_of(spec)
+        if array is None:
+            return spec
+        if array.size > _ALWAYS_LISTED and (sparse := sparse_form(array)):
+            usual, others = sparse
+            overrides = tuple((", ".join(map(str, index)), value) for index, value in others)
+            # With `fill`, the second call would get the same data less the overrides, and not what the search saw.
+            source = Source("cycle", (usual,)) if others else Source("fill", usual)
+            return replace(spec, source=source, overrides=overrides)
+        if array.size > MOST_LISTED:
+            file = path.with_name(f"{path.stem}-input{len(files)}.npy")
+            files[file] = npy_bytes(array)
+            return replace(spec, source=Source("file", str(file.resolve())))
+        return replace(spec, source=_listed(array))
+
+    written = [replace(case, inputs=tuple(spec and spelled(spec) for spec in case.inputs), tags=()) for case in cases]
+    text = comment_lines(comments) + spec_text(written, path.parent)
+    return {path: text.encode(errors="backslashreplace"), **files}
+
+
+def comment_lines(lines: list[str]) -> str:
+    """For YAML and for Python. Nothing in a line can end its comment."""
+    return "".join(f"# {printable(line)}".rstrip() + "\n" for line in lines)
+
+
+def npy_bytes(array: Array) -> bytes:
+    buffer = io.BytesIO()
+    np.save(buffer, np.asarray(array, order="C"), allow_pickle=False)
+    return buffer.getvalue()
+
+
+def _listed(array: Array) -> Source:
+    if not array.size:
+        return Source("fill", 0)
+    numbers = short_numbers(array)
+    return Source("bits", tuple(bits_of(array).ravel().tolist())) if numbers is None else Source("values", numbers)

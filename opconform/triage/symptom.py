@@ -1,0 +1,60 @@
+"""What makes two failures the same kind of failure."""
+
+import math
+import re
+from dataclasses import dataclass
+
+from opconform.core.dtypes import Scalar
+from opconform.core.result import Evidence, FaultKind, Mismatch
+
+_SECOND_CALL = re.compile(r"^on a second call[^:]*: ")
+_NUMBERS = re.compile(r"0x[0-9a-f]+|[-+]?\d[\d.]*(e[-+]?\d+)?|\b(nan|inf)\b")
+_LISTS = re.compile(r"[(\[{][#?, ]*[)\]}]")
+_TOLD_BY_TENSOR = ("values", "history", "shape", "dtype", "mutation")
+# A smaller case must stay clear of the allowance, or the next release could pass it by luck.
+_CONVINCING_RATIO = 4.0
+
+
+@dataclass(frozen=True)
+class Symptom:
+    """`wording` is the message less its numbers, where nothing else tells faults of one kind apart.
+
+    `mismatch` keeps a search from slipping from one bug to another, as from a lost tail to a NaN at zero.
+    """
+
+    kind: FaultKind
+    tensor: str
+    wording: str
+    mismatch: tuple[str, str] | None
+    least_ratio: float
+
+    @classmethod
+    def of(cls, message: str, evidence: Evidence, ratio: float | None) -> "Symptom":
+        mismatch = _classes(evidence.worst[0]) if evidence.kind == "values" and evidence.worst else None
+        of_degree = mismatch is not None or evidence.kind == "distribution"
+        least_ratio = min(math.sqrt(ratio or 0.0), _CONVINCING_RATIO) if of_degree else 0.0
+        return cls(evidence.kind, evidence.tensor, _wording(message, evidence), mismatch, least_ratio)
+
+    def shows_in(self, message: str, evidence: Evidence | None, ratio: float | None) -> bool:
+        return (
+            evidence is not None
+            and (evidence.kind, evidence.tensor, _wording(message, evidence)) == (self.kind, self.tensor, self.wording)
+            and (self.mismatch is None or self.mismatch in map(_classes, evidence.worst))
+            and (ratio or 0.0) >= self.least_ratio
+        )
+
+
+def without_numbers(text: str) -> str:
+    return _LISTS.sub("()", _NUMBERS.sub("#", " ".join(_SECOND_CALL.sub("", text).split())))
+
+
+def _wording(message: str, evidence: Evidence) -> str:
+    return "" if evidence.kind in _TOLD_BY_TENSOR else without_numbers(message)
+
+
+def _classes(mismatch: Mismatch) -> tuple[str, str]:
+    return _class_of(mismatch.got), _class_of(mismatch.expected)
+
+
+def _class_of(value: Scalar) -> str:
+    return "finite" if math.isfinite(value) else "nan" if math.isnan(value) else "infinite"
