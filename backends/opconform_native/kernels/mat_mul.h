@@ -1,4 +1,4 @@
-/* mat_mul, with NumPy's rules: batch axes broadcast, and a vector stands for a row on the left, a column on the right. */
+/* mat_mul, by NumPy's rules: batch axes broadcast, and a vector is a row on the left or a column on the right. */
 #pragma once
 
 #include "gradient.h"

@@ -54,7 +54,8 @@ OcStatus opconform_forward(OcCall *call) {
     if (IS("alignment")) SAY("%d", (int)((uintptr_t)call->inputs[0]->data % 64));
     if (IS("state")) SAY("%s", (const char *)call->state);
     if (IS("sizes"))
-        SAY("%zu %zu %zu %zu", sizeof(OcTensor), sizeof(OcAttr), offsetof(OcCall, message), offsetof(OcLibrary, message));
+        SAY("%zu %zu %zu %zu", sizeof(OcTensor), sizeof(OcAttr), offsetof(OcCall, message),
+            offsetof(OcLibrary, message));
     for (int i = 0; IS("attrs") && i < call->attr_count; i++) {
         const OcAttr *attr = &call->attrs[i];
         SAY("%s:%s", attr->name, attr->ints ? "ints" : attr->floats ? "floats" : "strings");
