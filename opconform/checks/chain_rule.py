@@ -1,7 +1,4 @@
-"""Every element of a gradient, with its allowance, at any size: by the chain rule through the reference.
-
-Central differences of the reference then confirm it, so the verdict never rests on the derivative rules alone.
-"""
+"""Every element of a gradient, with its allowance, at any size: by the chain rule through the reference."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,20 +7,19 @@ import numpy as np
 
 from opconform.bounds import Precision, Tracked, Untraceable, gradients, plain
 from opconform.checks.blocks import in_blocks
-from opconform.checks.cotangents import cotangents_of, signed_weights
+from opconform.checks.confirmation import differences_agree
+from opconform.checks.cotangents import cotangents_of
 from opconform.checks.expectation import Expectation, allowance_from_bound
 from opconform.checks.expected_outputs import Expected
-from opconform.checks.tracing import formulas, plain_outputs, traced, widest
+from opconform.checks.tracing import formulas, traced, widest
 from opconform.checks.trial import Trial
 from opconform.core.dtypes import FORMATS, Array, widen
 from opconform.ops.evaluate import silent_masks
 from opconform.spec.draw import generator
 
 CONFIRMED = "chain rule through the reference, confirmed by central differences"
-UNCONFIRMED = "chain rule through the reference, too near the edge of its domain for central differences"
+UNCONFIRMED = "chain rule through the reference, at values too extreme for central differences"
 
-_RELATIVE_STEPS = (2.0**-20, 2.0**-36)
-_DOUBLE_STEP = 2 * FORMATS["float64"].roundoff
 # A backward kernel may start from outputs that it stored, and those may have been subnormal.
 _SUBNORMAL_STEPS = 4
 
@@ -66,7 +62,11 @@ class _Derivation:
         found = gradients(outputs, weights, [inputs[place] for place in self.wrt])
         undefined = self._beside_non_finite(arguments, inputs)
         bounds = [np.where(np.isfinite(it.value) & ~undefined, it.bound, np.inf) for it in found]
-        self._confirm(arguments, outputs, weights, found, bounds)
+        derived = {place: (it.value, bound) for place, it, bound in zip(self.wrt, found, bounds, strict=True)}
+        agreement = differences_agree(trial, arguments, list(zip(outputs, weights, strict=True)), derived, self.rng)
+        if agreement is False:
+            raise Untraceable("central differences disagree with the chain rule")
+        self.confirmed &= agreement is True
 
         if "gradient" in trial.case.tolerance:
             kinks = self._by(reference, arguments, weights, self.precision.without_rounding())
@@ -116,52 +116,3 @@ class _Derivation:
             return np.asarray(not all(np.isfinite(x).all() for x in floats))
         axes = tuple(coupled_axes(self.trial.case.attrs, floats[0].ndim))
         return np.asarray(np.any(~np.isfinite(floats).all(axis=0), axis=axes, keepdims=True))
-
-    def _confirm(
-        self,
-        arguments: Sequence[Any],
-        outputs: Sequence[Any],
-        weights: Sequence[Array | None],
-        found: Sequence[Tracked],
-        bounds: Sequence[Array],
-    ) -> None:
-        """Compare with a central difference along a random direction. Raises Untraceable if they differ."""
-        directions, predicted, slack = {}, 0.0, 0.0
-        for place, gradient, bound in zip(self.wrt, found, bounds, strict=True):
-            judged = np.isfinite(bound)
-            direction = directions[place] = np.where(
-                judged, signed_weights(self.rng, bound.shape) * arguments[place], 0.0
-            )
-            predicted += float(np.sum(gradient.value * direction, where=judged))
-            slack += float(np.sum(bound * np.abs(direction), where=judged))
-        for size in _RELATIVE_STEPS:
-            up, down = (
-                plain_outputs(
-                    self.trial,
-                    [
-                        np.asarray(x + step * directions[at]) if at in directions else x
-                        for at, x in enumerate(arguments)
-                    ],
-                )
-                for step in (size, -size)
-            )
-            measured, noise = 0.0, 0.0
-            for above, below, output, weight in zip(up, down, outputs, weights, strict=True):
-                if weight is not None and isinstance(output, Tracked):
-                    counted = np.isfinite(weight) & (
-                        (above != output.value) | (below != output.value) | np.isfinite(output.bound)
-                    )
-                    # The second difference covers curvature, and any kink or jump within the step.
-                    doubt = np.abs((above - output.value) + (below - output.value))
-                    doubt += (
-                        4
-                        * _DOUBLE_STEP
-                        * (np.abs(output.value) + np.nan_to_num(output.bound, posinf=0) / self.precision.step)
-                    )
-                    measured += float(np.sum(weight * (above - below), where=counted)) / (2 * size)
-                    noise += float(np.sum(np.abs(weight) * doubt, where=counted)) / size
-            if abs(measured - predicted) <= slack + noise:
-                return
-        if np.isfinite(measured - predicted + slack + noise):
-            raise Untraceable("central differences disagree with the chain rule")
-        self.confirmed = False

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from opconform.bounds import constant
+from opconform.bounds.tracked import RULES
 from opconform.checks import run_case
 from opconform.core.case import Source, Tolerance
 from opconform.ops.draft import Draft, InputDraft
@@ -44,6 +46,19 @@ def test_a_step_in_the_spec_asks_for_differences_alone(dtype, shape, way):
     assert (right.status, right.method) == ("pass", f"central differences with step 0.0001, {way}")
     assert (one_wrong.status, one_wrong.evidence.worst[0].index) == ("fail", (4, 5))
     assert scaled.status == "fail"
+
+
+def test_differences_overrule_a_wrong_derivative_rule(monkeypatch):
+    root = RULES["sqrt"]
+    monkeypatch.setitem(RULES, "sqrt", lambda x: constant(root(x)))
+
+    class SharesTheMistake(NumpyBackend):
+        def backward(self, call, cotangents, wrt):
+            return [cotangents[0] / self.forward(call)[1]]
+
+    right, wrong = gradient_results([Spoilt(), SharesTheMistake()], "norm", "float32", shape=(4, 8))
+    assert (right.status, wrong.status) == ("pass", "fail")
+    assert right.method == "central differences, element by element"
 
 
 def test_a_wide_step_across_the_joins_raises_no_false_alarm():

@@ -1,0 +1,59 @@
+"""Holds the chain rule to a central difference of the reference, so that no verdict rests on its rules alone."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from opconform.bounds import Tracked
+from opconform.checks.cotangents import signed_weights
+from opconform.checks.tracing import plain_outputs
+from opconform.checks.trial import Trial
+from opconform.core.dtypes import FORMATS, Array
+
+# The second is for inputs so near the edge of the domain that the first step leaves it.
+_RELATIVE_STEPS = (2.0**-20, 2.0**-36)
+_REFERENCE_ROUNDING = 8 * FORMATS["float64"].roundoff
+
+
+def differences_agree(
+    trial: Trial,
+    arguments: Sequence[Any],
+    weighted: Sequence[tuple[Any, Array | None]],
+    gradients: Mapping[int, tuple[Array, Array]],
+    rng: np.random.Generator,
+) -> bool | None:
+    """Whether the gradients predict the change along a random direction, or None if differences cannot tell.
+
+    `weighted` pairs each traced output with its cotangent. `gradients` has values and bounds by the input's position.
+    """
+    directions, predicted, slack = {}, 0.0, 0.0
+    for place, (values, bound) in gradients.items():
+        judged = np.isfinite(bound)
+        directions[place] = np.where(judged, signed_weights(rng, bound.shape) * arguments[place], 0.0)
+        predicted += float(np.sum(values * directions[place], where=judged))
+        slack += float(np.sum(bound * np.abs(directions[place]), where=judged))
+
+    def moved(step: float) -> list[Array]:
+        nudged = [np.asarray(x + step * directions[at]) if at in directions else x for at, x in enumerate(arguments)]
+        return plain_outputs(trial, nudged)
+
+    bounded = True
+    for step in _RELATIVE_STEPS:
+        measured, noise = 0.0, 0.0
+        for above, below, (output, weights) in zip(moved(step), moved(-step), weighted, strict=True):
+            if weights is not None and isinstance(output, Tracked):
+                counted, known = np.isfinite(weights), np.isfinite(output.bound)
+                bounded &= bool(np.all(known, where=counted))
+                roundings = np.abs(output.value) + np.where(known, output.bound, 0.0) / output.precision.accumulator
+                # The second difference covers curvature, and any kink or jump within the step.
+                doubt = np.abs((above - output.value) + (below - output.value)) + _REFERENCE_ROUNDING * roundings
+                measured += float(np.sum(weights * (above - below), where=counted)) / (2 * step)
+                noise += float(np.sum(np.abs(weights) * doubt, where=counted)) / step
+        if math.isfinite(measured - predicted + slack + noise):
+            if abs(measured - predicted) <= slack + noise:
+                return True
+            if bounded:
+                return False
+    return None
