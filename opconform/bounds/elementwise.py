@@ -98,7 +98,8 @@ RULES.update({name: partial(_library_function, name) for name in _FUNCTIONS})
 @rule("add")
 def _add(left: Any, right: Any) -> Tracked:
     a, b = operands = lift_all(left, right)
-    result = step(a.value + b.value, operands, [x.error for x in operands if x.error is not None], 1, underflows=False)
+    carried = [x.error for x in operands if x.error is not None]
+    result = step(a.value + b.value, operands, carried, 1, underflows=False, additive=True)
     return result.derived_from((x, partial(unbroadcast, shape=x.shape)) for x in operands if x.node)
 
 
@@ -176,7 +177,7 @@ def _logaddexp(left: Any, right: Any) -> Tracked:
     carried = [np.log1p(np.exp(-gap)) * (a.precision.rounding(8) + a.precision.step * gap)]
     carried += [x.error * np.fmin(np.exp(x.value + x.error - total), 1) for x in operands if x.error is not None]
     slopes: list[Slope] = [lambda a, b, y: np.exp(a - y), lambda a, b, y: np.exp(b - y)]
-    return _with_slopes(step(total, operands, carried, 1, underflows=True), operands, slopes)
+    return _with_slopes(step(total, operands, carried, 1, underflows=True, additive=True), operands, slopes)
 
 
 def _jumping_function(name: str, steps: float, slopes: Sequence[Slope], *arguments: Any) -> Tracked:

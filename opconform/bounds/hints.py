@@ -34,7 +34,8 @@ def uncertain(x: Any, *, steps: Any = 0.0, of: Any = None, by: Any = 0.0) -> Any
     """
     if not isinstance(x, Tracked):
         return x
-    extra = np.nan_to_num(np.abs(plain(x if of is None else of)), posinf=0.0) * steps * x.precision.step + by
+    size = np.where(np.isfinite(x.value), np.abs(plain(x if of is None else of)), 0.0)
+    extra = np.nan_to_num(size, posinf=0.0) * steps * x.precision.step + by
     tame = x.tame and bool(np.all(extra <= x.precision.huge))
     return Tracked(x.value, x.bound + extra, x.precision, tame, x.node)
 

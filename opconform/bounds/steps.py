@@ -10,8 +10,19 @@ from opconform.bounds.tracked import OVERFLOWED, Tracked, peak
 from opconform.core.dtypes import Array, Shape
 
 
-def step(value: Any, operands: Sequence[Tracked], carried: Sequence[Any], steps: float, *, underflows: bool) -> Tracked:
-    """A result whose error is the `carried` terms plus `steps` roundings."""
+def step(
+    value: Any,
+    operands: Sequence[Tracked],
+    carried: Sequence[Any],
+    steps: float,
+    *,
+    underflows: bool,
+    additive: bool = False,
+) -> Tracked:
+    """A result whose error is the `carried` terms plus `steps` roundings.
+
+    In an `additive` step an infinite operand decides the result, even if the other's sign is in doubt.
+    """
     precision = operands[0].precision
     size = np.abs(value)
     own = size * precision.rounding(steps)
@@ -21,10 +32,10 @@ def step(value: Any, operands: Sequence[Tracked], carried: Sequence[Any], steps:
     error = sum(carried, own)
     if all(operand.tame for operand in operands) and peak(size + error) <= precision.huge:
         return Tracked(value, error, precision, True)
-    return Tracked(value, _error_at_the_edges(value, operands, [own, *carried]), precision, False)
+    return Tracked(value, _error_at_the_edges(value, operands, [own, *carried], additive), precision, False)
 
 
-def _error_at_the_edges(value: Array, operands: Sequence[Tracked], terms: Sequence[Array]) -> Array:
+def _error_at_the_edges(value: Array, operands: Sequence[Tracked], terms: Sequence[Array], additive: bool) -> Array:
     finite_operands = _everywhere(operands, lambda x: np.isfinite(x.value))
     # Beside an infinite operand, a NaN term is 0 × inf and carries nothing. Otherwise it left the function's domain.
     error = sum(np.where(np.isnan(term), np.where(finite_operands, np.inf, 0.0), term) for term in terms)
@@ -32,7 +43,7 @@ def _error_at_the_edges(value: Array, operands: Sequence[Tracked], terms: Sequen
     error = np.where(np.isfinite(value), error, np.where(overflowed, OVERFLOWED, 0.0))
 
     inexact = ~_everywhere(operands, lambda x: x.bound == 0)
-    signs_known = _everywhere(operands, lambda x: (x.bound == 0) | (x.bound < np.abs(x.value)))
+    signs_known = _everywhere(operands, lambda x: (x.bound == 0) | (x.bound < np.abs(x.value))) | additive
     doubtful = (np.isnan(value) & finite_operands & inexact) | (~np.isfinite(value) & ~signs_known)
     doubtful |= ~_everywhere(operands, lambda x: ~x.unreliable())
     handed_nan = np.isnan(value) & ~_everywhere(operands, lambda x: ~np.isnan(x.value) | (x.bound > 0))
