@@ -22,6 +22,8 @@ def computed_in(x: Any, dtype: str) -> Any:
         return x if x.precision.backward else Tracked(x.value, x.error, precision, x.tame, x.node)
     precision = precision.for_gradients() if x.precision.backward else precision
     narrow = Tracked(x.value, x.error, precision, x.tame and peak(np.abs(x.value)) <= precision.huge)
-    cast = step(x.value, [narrow], [x.bound + FORMATS[dtype].smallest_subnormal], 1, underflows=True)
+    cast = step(
+        x.value, [narrow], [x.bound + FORMATS[dtype].smallest_subnormal * np.isfinite(x.value)], 1, underflows=True
+    )
     cast.node = x.node
     return cast

@@ -81,7 +81,7 @@ def _stash_type(setting: Setting) -> str:
     return str(setting.attrs["stash_type"])
 
 
-def _of_nothing(x: Tensor, *, axis: int) -> tuple[None, bool, bool]:
+def _statistics_of_nothing(x: Tensor, *_: Tensor, axis: int) -> tuple[None, bool, bool]:
     return None, not math.prod(x.shape[axis:]), not math.prod(x.shape[axis:])
 
 
@@ -106,7 +106,7 @@ def _statistics(operator: Operator, dtype: str) -> Iterator[Draft]:
     family=TRAILING_AXES,
     sweeps={"statistics": _statistics},
     validate=_broadcast_to_x,
-    silent=lambda x, *_, axis: _of_nothing(x, axis=axis),
+    silent=_statistics_of_nothing,
 )
 def layer_normalization(
     x: Tensor,
@@ -279,7 +279,8 @@ def batch_normalization(
     return y, *running
 
 
-@operator(family=OVER_AXES)
+# Beside so small a constant, the rounding of the mean decides what equal elements become.
+@operator(family=refined(OVER_AXES, lambda draft, dtype: None if draft.name == "cancel-constant" else draft))
 def mean_variance_normalization(x: Tensor, *, axes: Sequence[int] = (0, 2, 3)) -> Tensor:
     """Standardise over axes, with 1e-9 added to the deviation."""
     mean, variance = _moments(x, check_axes(axes or range(x.ndim), x.ndim))

@@ -11,7 +11,7 @@ from opconform.core.dtypes import NUMBERS, Array
 from opconform.ops.definition import Exact, Operator, Output, Setting, Tensor, operator
 from opconform.ops.draft import Draft
 from opconform.ops.families.along_axis import ALONG_AXIS, axis_in_range
-from opconform.ops.families.edges import drawn, is_lead
+from opconform.ops.families.edges import LONG, drawn, is_lead
 from opconform.ops.families.lines import refined, without
 
 # Picking sums nothing, so of the many sizes of floats only those that a narrower comparison confuses matter.
@@ -32,11 +32,11 @@ def _position(find: Callable[..., Array], data: Array, axis: int, keepdims: int,
     return data.shape[axis] - 1 - found if last else found
 
 
-def _beyond_float16(operator: Operator, dtype: str) -> Iterator[Draft]:
+def _far_index(operator: Operator, dtype: str) -> Iterator[Draft]:
     """An index kept in the data's dtype, or in 16 bits, goes wrong."""
     if dtype in ("float16", "float32", "int8"):
         far = drawn("fill", 1, overrides=(("0, -2", 2), ("0, -4", 0)))
-        yield Draft("far-index", (1, 70_001), {**operator.vary[0], "axis": 1}, {next(iter(operator.inputs)): far})
+        yield Draft("far-index", (1, LONG), {**operator.vary[0], "axis": 1}, {next(iter(operator.inputs)): far})
 
 
 _position_operator = operator(
@@ -44,7 +44,7 @@ _position_operator = operator(
     outputs=(Output("out", "int64"),),
     accuracy=Exact(),
     family=_OF_SOMETHING,
-    sweeps={"far": _beyond_float16},
+    sweeps={"far": _far_index},
     vary=[{}, {"select_last_index": 1}, {"keepdims": 0}, {"keepdims": 0, "select_last_index": 1}],
     validate=axis_in_range,
     silent=lambda data, *, axis, keepdims: _beside_nan(data, axis, keepdims),
@@ -118,7 +118,7 @@ def _order_is_open(x: Array, *, axis: int, k: int, sorted: int) -> Tensor:
     outputs=("values", Output("indices", "int64")),
     accuracy=Exact(),
     family=refined(without(_OF_SOMETHING, "long"), _k_that_fits),
-    sweeps={"counts": _counts, "far": _beyond_float16},
+    sweeps={"counts": _counts, "far": _far_index},
     vary=[{"k": 3}, {"k": 4, "largest": 0}],
     validate=_k_in_range,
     silent=_order_is_open,

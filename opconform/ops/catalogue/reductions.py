@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
 from opconform.bounds import plain
+from opconform.core.case import Source
 from opconform.core.dtypes import FLOATS, INTEGERS, integer_range
 from opconform.ops.definition import Exact, Family, Input, Setting, Tensor, operator
-from opconform.ops.draft import Draft
+from opconform.ops.draft import Draft, InputDraft
+from opconform.ops.families.edges import drawn
 from opconform.ops.families.lines import refined, without
 from opconform.ops.families.products import factors, leaves_range, of_products
 from opconform.ops.families.reduction import REDUCTION, VIEWS, reduced_axes
@@ -94,6 +97,20 @@ def _root_is_open(data: Tensor, axes: Axes, dtype: str) -> Tensor:
     return squares - root * root > root
 
 
+def _positive(draft: Draft, dtype: str) -> Draft | None:
+    """The logarithm of a sum that may be negative is not judged."""
+    match draft.inputs.get("data", InputDraft()).source:
+        case Source("magnitudes", sizes):
+            data = drawn("magnitudes", (*sizes, 1))
+        case Source("normal", (0, spread)):
+            data = drawn("uniform", (0, 2 * spread))
+        case Source("choice", values):
+            data = drawn("choice", map(abs, values))
+        case _:
+            return None if draft.name == "offset-negative" else draft
+    return replace(draft, inputs={"data": data})
+
+
 def _squares_fit(draft: Draft, dtype: str) -> Draft | None:
     overflows = draft.name.startswith("near-") and not (draft.name == "near-2p24" and dtype.endswith("64"))
     return None if overflows else draft
@@ -132,7 +149,7 @@ def reduce_l2(data: Tensor, axes: Axes, dtype: str) -> Tensor:
 
 @_reduction(
     dtypes=FLOATS,
-    family=refined(_ARITHMETIC, lambda draft, dtype: None if draft.name == "offset-negative" else draft),
+    family=refined(_ARITHMETIC, _positive),
     inputs={"data": Input(domain=(0.01, 2))},
 )
 def reduce_log_sum(data: Tensor, axes: Axes, dtype: str) -> Tensor:
@@ -146,7 +163,9 @@ def exponentials(x: Tensor, axes: Axes) -> tuple[Tensor, Tensor]:
     peak = np.max(values, axes, keepdims=True, initial=-np.inf, where=np.isfinite(values))
     shift = np.where(np.isfinite(peak), peak, 0.0)
     # Below this the exponential is 0 in every dtype, even if the difference itself overflows.
-    return np.exp(np.maximum(x - shift, -1024.0)), shift
+    gaps = np.maximum(x - shift, -1024.0)
+    masked = np.isneginf(values)
+    return np.where(masked, 0.0, np.exp(gaps)) if masked.any() else np.exp(gaps), shift
 
 
 @_reduction(dtypes=FLOATS, family=REDUCTION)

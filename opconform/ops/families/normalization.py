@@ -21,16 +21,18 @@ def _x(operator: Operator, x: InputDraft) -> dict[str, InputDraft]:
     return {data_inputs(operator)[0]: x}
 
 
-def _cancellation(view: View, shape: Shape, attrs: Attrs, operator: Operator, dtype: str) -> Iterator[Draft]:
+def _cancellation(views: Sequence[View], shape: Shape, attrs: Attrs, operator: Operator, dtype: str) -> Iterator[Draft]:
     """Each layout may have a kernel of its own, and so its own way to find the variance."""
     offset = _OFFSETS[dtype]
     far = drawn("normal", (offset, 1))
     for layout in LAYOUTS if is_lead(operator, dtype) else ("contiguous", "channels_last"):
         yield edge(operator, f"cancel-{layout}", shape, attrs, inputs=_x(operator, replace(far, layout=layout)))
-    yield view.draft(operator, "cancel-long", 8, 67, far)
-    # The variance is 0, and must not come out below −epsilon.
-    levels = view.cells(*((str(line), ":", 100.1 + 37.3 * line) for line in range(12)))
-    yield view.draft(operator, "cancel-constant", 12, LENGTH, drawn("fill", 0.1, overrides=levels))
+    level = 1e7 if dtype == "float64" else 100
+    for view in views:
+        yield view.draft(operator, "cancel-long", 8, 67, far)
+        # The variance is 0, and must not come out below −epsilon.
+        levels = view.cells(*((str(line), ":", level * (1.001 + 0.373 * line)) for line in range(12)))
+        yield view.draft(operator, "cancel-constant", 12, LENGTH, drawn("fill", 0.1, overrides=levels))
 
 
 def _epsilons(view: View, operator: Operator, dtype: str) -> Iterator[Draft]:
@@ -75,7 +77,7 @@ def _standardising(
     sweeps = {
         **geometry,
         **line_sweeps(*views),
-        "cancellation": partial(_cancellation, views[0], shape, attrs),
+        "cancellation": partial(_cancellation, views, shape, attrs),
         "epsilon": partial(_epsilons, views[0]),
         "parameters": partial(_parameters, shape, attrs),
         "layouts": partial(_layouts, shape, attrs),
