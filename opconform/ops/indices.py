@@ -27,7 +27,7 @@ def element_index(shape: Shape, indices: Array, axis: int) -> tuple[Array, ...]:
     axis = check_axis(axis, len(shape))
     if indices.ndim != len(shape) or any(n > shape[at] for at, n in enumerate(indices.shape) if at != axis):
         raise ValueError(f"indices of shape {list(indices.shape)} do not fit within {list(shape)} off axis {axis}")
-    index = list(np.indices(indices.shape, sparse=True))
+    index: list[Array] = list(np.indices(indices.shape, sparse=True))
     index[axis] = from_the_front(indices, shape[axis])
     return tuple(index)
 
@@ -52,7 +52,7 @@ def along_the_axis(setting: Setting) -> tuple[int, int]:
 def _scrambled(counters: Array, length: int) -> Array:
     """Any `length` counters in a row give each place once, starting from the last."""
     stride = next(n for n in range(int(length * 0.38) + 1, length + 2) if math.gcd(n, length) == 1)
-    return (counters * stride - 1) % max(length, 1)
+    return np.asarray((counters * stride - 1) % max(length, 1))
 
 
 def _listed(indices: Array, lengths: Array | int) -> Source:

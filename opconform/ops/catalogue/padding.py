@@ -9,7 +9,7 @@ from opconform.core.dtypes import ALL, Array, Shape
 from opconform.ops.attributes import Element
 from opconform.ops.definition import Exact, Tensor, operator
 from opconform.ops.families.along_axis import check_axes
-from opconform.ops.families.padding import PAD, fill_values
+from opconform.ops.families.padding import PAD, constants
 
 
 def _places(shape: Shape, pads: Sequence[int], axes: Sequence[int] | None) -> dict[int, range]:
@@ -48,7 +48,7 @@ def _depends_on_cropping_first(data: Tensor, *, pads: Sequence[int], axes: Seque
     return silent
 
 
-@operator(dtypes=ALL, accuracy=Exact(), family=PAD, sweeps={"fill": fill_values}, silent=_depends_on_cropping_first)
+@operator(dtypes=ALL, accuracy=Exact(), family=PAD, sweeps={"constants": constants}, silent=_depends_on_cropping_first)
 def pad(
     data: Tensor,
     *,

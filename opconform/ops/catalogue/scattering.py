@@ -10,7 +10,7 @@ from opconform.core.dtypes import ALL, Array, Shape
 from opconform.ops.definition import Exact, Input, Rounded, Setting, Tensor, operator
 from opconform.ops.families import indexing
 from opconform.ops.families.along_axis import check_axis
-from opconform.ops.families.scattering import reductions
+from opconform.ops.families.scattering import REDUCING
 from opconform.ops.indices import distinct_elements, element_index, index_tuples, tuple_index
 
 Reduction: TypeAlias = Literal["none", "add", "mul", "max", "min"]
@@ -61,7 +61,7 @@ def _scattered(data: Tensor, index: tuple[Array, ...], updates: Tensor, reductio
     },
     accuracy=_ACCURACY,
     family=indexing.SCATTER_ELEMENTS,
-    sweeps={"reductions": reductions},
+    sweeps=REDUCING,
 )
 def scatter_elements(
     data: Tensor, indices: Tensor, updates: Tensor, *, axis: int = 0, reduction: Reduction = "none"
@@ -78,7 +78,7 @@ def scatter_elements(
     },
     accuracy=_ACCURACY,
     family=indexing.SCATTER_ND,
-    sweeps={"reductions": reductions},
+    sweeps=REDUCING,
 )
 def scatter_nd(data: Tensor, indices: Tensor, updates: Tensor, *, reduction: Reduction = "none") -> Tensor:
     """Write or reduce each update into the element or slice that gather_nd would read for its index tuple."""

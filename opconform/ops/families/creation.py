@@ -9,17 +9,17 @@ from opconform.core.dtypes import ALL, FLOATS, FORMATS, INTEGERS, Scalar, Shape,
 from opconform.ops.definition import Family, Operator
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.edges import LONG, drawn, is_lead, lengths
-from opconform.ops.families.movement import INT64_MAX, INT64_MIN, awkward_values, moving, on
+from opconform.ops.families.movement import INT64_MAX, INT64_MIN, awkward_values, fill_values, moving, on
 
 
 def _fills(operator: Operator, dtype: str) -> Iterator[Draft]:
     yield Draft("default", attrs={"shape": [3, 5]})
-    for value in (*awkward_values(dtype), 0.1 if dtype in FLOATS else 1 if dtype == "bool" else 7):
+    for value in fill_values(dtype):
         yield Draft("value", attrs={"shape": [2, 19], "value": value})
 
 
 def _filled_shapes(operator: Operator, dtype: str) -> Iterator[Draft]:
-    for length in lengths(operator, dtype)[not is_lead(operator, dtype) :]:
+    for length in lengths(operator, dtype):
         yield Draft("tail", attrs={"shape": [length], "value": 1 if dtype == "bool" else 3})
     for shape in ([], [1, 1], [2, 1, 3, 2, 1, 2, 2], [0], [0, 3], [3, 0]) if is_lead(operator, dtype) else ():
         yield Draft("shape" if math.prod(shape) else "empty", attrs={"shape": shape, "value": -1.5})

@@ -91,7 +91,7 @@ SCATTER_ELEMENTS = moving(
     typical=_TYPICAL_ELEMENTS,
     geometry=_elements,
     empty=_empty_elements,
-    tails=lambda length: _element_tails(length)[length > 4099 :],
+    tails=_element_tails,
 )
 
 
@@ -179,7 +179,7 @@ TENSOR_SCATTER = moving(
 )
 
 
-def _masked(name: str, shape: Shape, length: int, mask: Sequence[int] = (1, 0, 1, 1, 0), **attrs: Any) -> Draft:
+def _masked(name: str, shape: Shape, length: int, mask: Sequence[int] = (1, 0, 1, 1, 0), /, **attrs: Any) -> Draft:
     return Draft(name, shape, attrs, {"input": InputDraft(), "condition": drawn("cycle", mask, shape=(length,))})
 
 

@@ -26,6 +26,11 @@ def awkward_values(dtype: str) -> tuple[Scalar, ...]:
     return tuple({repr(value): value for value in values}.values())
 
 
+def fill_values(dtype: str) -> tuple[Scalar, ...]:
+    """For an attribute, which kernels tend to pass on as a float or a double, whatever the dtype."""
+    return (True,) if dtype == "bool" else (*awkward_values(dtype), 0.1 if dtype in FLOATS else 7)
+
+
 def with_data(operator: Operator, draft: Draft, source: Source) -> Draft:
     """The draft, with each input of the case's dtype drawn from a source."""
     data = {name: replace(draft.inputs.get(name, InputDraft()), source=source) for name in data_inputs(operator)}

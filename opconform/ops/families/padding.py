@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from opconform.core.dtypes import FLOATS, Shape
+from opconform.core.dtypes import Shape
 from opconform.ops.definition import Operator
 from opconform.ops.draft import Draft
-from opconform.ops.families.movement import awkward_values, moving, on
+from opconform.ops.families.movement import fill_values, moving, on
 
 _MODES = ("constant", "reflect", "edge", "wrap")
 
@@ -51,13 +51,8 @@ def _empty() -> Iterator[Draft]:
         yield _padded(mode, "crop-all", (3, 4), [0, -1, 0, -3])
 
 
-def fill_values(operator: Operator, dtype: str) -> Iterator[Draft]:
-    """A fill value is often passed as a double or a float, whatever the dtype."""
-    values = (True,) if dtype == "bool" else awkward_values(dtype)
-    chosen = (
-        (*values[:1], *values[2:6], values[-3], 0.1) if dtype in FLOATS else {*values[:1], *values[2:3], *values[-2:]}
-    )
-    for value in chosen if dtype in FLOATS else sorted(chosen):
+def constants(operator: Operator, dtype: str) -> Iterator[Draft]:
+    for value in fill_values(dtype):
         yield replace(_padded("constant", "value", (2, 3), [1, 0, 0, 18], constant_value=value), grad=False)
 
 

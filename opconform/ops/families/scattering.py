@@ -1,4 +1,4 @@
-"""The sweep of a scatter's `reduction`, where updates meet each other and the data."""
+"""The sweeps of a scatter's `reduction`, where updates meet each other and the data."""
 
 import math
 from collections.abc import Iterator
@@ -38,7 +38,7 @@ def _special_pairs(dtype: str, reduction: str) -> Iterator[tuple[str, tuple[Scal
             yield "wide", wide, (1, 2) if len(wide) % 2 else (1,)
 
 
-def reductions(operator: Operator, dtype: str) -> Iterator[Draft]:
+def _reductions(operator: Operator, dtype: str) -> Iterator[Draft]:
     for reduction in ("add", "mul", "max", "min"):
         meeting = _onto_rows(operator, "meeting", 5, 19, 8, reduction)
         if dtype not in FLOATS:
@@ -50,10 +50,10 @@ def reductions(operator: Operator, dtype: str) -> Iterator[Draft]:
                 draft = pointing(_onto_rows(operator, name, 1, BODY_AND_TAIL, 1, reduction), (0,))
                 yield replace(_holding(draft, drawn("cycle", data), drawn("cycle", updates)), grad=False)
         if is_lead(operator, dtype):
-            yield from _crowds(operator, reduction)
+            yield from _corners(operator, reduction)
 
 
-def _crowds(operator: Operator, reduction: str) -> Iterator[Draft]:
+def _corners(operator: Operator, reduction: str) -> Iterator[Draft]:
     yield replace(pointing(_onto_rows(operator, "both-signs", 4, 1, 6, reduction), (1, -3, 3, -1)), grad="each")
     yield _onto_rows(operator, "no-updates", 3, 2, 0, reduction)
     # The data takes part in the reduction, and no identity of 0 does.
@@ -66,10 +66,14 @@ def _crowds(operator: Operator, reduction: str) -> Iterator[Draft]:
         yield indexed(f"{reduction}-inner", (3, 4, 5), (2, 3, 9), axis=-1, reduction=reduction)
     else:
         yield indexed(f"{reduction}-elements", (3, 4), (2, 15, 2), reduction=reduction)
-    if reduction == "add":
-        # Enough for a kernel to share among threads, which lose updates unless they take turns.
-        for rows, width, updates in ((3, 1, 1000), (40, 64, 4000)):
-            yield replace(
-                _holding(_onto_rows(operator, "crowd", rows, width, updates, reduction), ties, drawn("fill", 1)),
-                grad=False,
-            )
+
+
+def _races(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """Threads lose updates to one element unless they take turns. The call must last until the others have woken."""
+    sizes = {"float32": ((1000, 1, 500_000), (2, 2048, 120)), "float64": ((1000, 1, 500_000),)}
+    for rows, width, updates in sizes.get(dtype, ()):
+        draft = pointing(_onto_rows(operator, "race", rows, width, updates, "add"), range(rows))
+        yield replace(_holding(draft, drawn("choice", (0, 1, -2)), drawn("fill", 1)), grad=False)
+
+
+REDUCING = {"reductions": _reductions, "races": _races}
