@@ -37,7 +37,7 @@ class IsolatedCallee:
     ) -> None:
         parse_label(label)
         self.label = label
-        self._timeout = timeout
+        self.timeout = timeout
         self._startup_timeout = startup_timeout
         self._directory = directory
         self._description: Description | None = None
@@ -61,7 +61,7 @@ class IsolatedCallee:
         process = self._ready_process()
         try:
             process.send(pack_request(request))
-            reply = unpack_reply(process.receive(self._timeout))
+            reply = unpack_reply(process.receive(self.timeout))
         except Lost as lost:
             self._process = None
             return Reply(lost.outcome, message=str(lost), log=lost.log)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from opconform.core.serialise import case_from_json
 from opconform.ops.registry import get_operator
 from opconform.report.files import replace_files
 from opconform.report.text import check_name, listed, shorten
-from opconform.runner.callee import start_backend
+from opconform.runner.callee import IsolatedCallee
 from opconform.runner.labels import parse_label
 from opconform.spec.spelling import suggest
 from opconform.triage.script.assemble import SIGNATURE
@@ -48,7 +49,8 @@ def find_failures(
             raise UsageError(f'"{text}" is in the ids of several failing cases: {listed(ids)}. Give one in full.')
         if not ids:
             hint = suggest(text, dict.fromkeys(result.id for result in failures)) if failures else ""
-            raise UsageError(f'the report has no failing case "{text}".{hint}')
+            unfinished = "" if report.complete else " Its run is incomplete."
+            raise UsageError(f'the report has no failing case "{text}".{hint}{unfinished}')
         text = ids[0]
     results = [result for result in report.results if result.id == text]
     chosen = [
@@ -72,15 +74,12 @@ def reproduce(
     case, label = _case_of(result), result.backend
     _refuse_overwriting(out, [SCRIPT, SPEC])
     timeout = timeout or _timeout_of(result)
-    shrunk = shrink(
-        case, result.check, result.variant, label=label, seed=seed, timeout=timeout, seconds=seconds, name="minimal"
-    )
-    if shrunk is None:
-        return None
-    seen = shrunk.smallest
     rerun = ["-b", label, "--no-known", *(word for plugin in plugins for word in ("--plugin", plugin))]
-    rerun += ["--seed", str(seed)] * bool(seed) + ["--timeout", f"{timeout:g}"] * (seen.evidence.kind == "timeout")
-    with start_backend(label, timeout=timeout) as callee:
+    with closing(IsolatedCallee(label, timeout)) as callee:
+        if (shrunk := shrink(case, result, callee, seed, seconds, "minimal")) is None:
+            return None
+        seen = shrunk.smallest
+        rerun += ["--seed", str(seed)] * bool(seed) + ["--timeout", f"{timeout:g}"] * (seen.evidence.kind == "timeout")
         facts = [f"{name} {version}" for name, version in callee.description.versions.items()]
         comments = [
             f"{seen.case.id} fails its {seen.check} check:",

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 
 from opconform.core.case import Case
@@ -11,6 +12,7 @@ from opconform.core.errors import Location
 from opconform.core.result import FAILING, Result
 from opconform.report.files import replace_files
 from opconform.report.findings import Finding
+from opconform.runner.callee import IsolatedCallee
 from opconform.spec.load import load_cases
 from opconform.spec.write import spec_text
 from opconform.triage.shrink import shrink
@@ -31,10 +33,8 @@ def shrunk_examples(
         if result.status != "timeout":
             case = cases[result.id]
             name = f"{case.name}.minimal-{_digest(*result.key)}"
-            settings = {"label": result.backend, "name": name}
-            shrunk = shrink(
-                case, result.check, result.variant, seed=seed, timeout=timeout, seconds=_SHRINK_SECONDS, **settings
-            )
+            with closing(IsolatedCallee(result.backend, timeout)) as callee:
+                shrunk = shrink(case, result, callee, seed, _SHRINK_SECONDS, name)
             if shrunk and shrunk.smallest.case.id != case.id:
                 found[place] = shrunk.smallest.case
 

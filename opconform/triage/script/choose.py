@@ -57,7 +57,7 @@ def choose_script(
 ) -> Script:
     """`spec` holds the spec's files, and `rerun` the options with which `opconform run` runs it."""
     first = None
-    for script in _scripts(seen, callee, timeout, comments, rerun):
+    for script in candidate_scripts(seen, callee, timeout, comments, rerun):
         if _shows_fault(seen, {**spec, **script.files}, timeout):
             return replace(script, shows_fault=True)
         first = first or script
@@ -65,7 +65,7 @@ def choose_script(
     return first
 
 
-def _scripts(
+def candidate_scripts(
     seen: Observation, callee: Callee, timeout: float, comments: list[str], rerun: list[str]
 ) -> Iterator[Script]:
     """Each is asked for only if the one before did not show the fault."""

@@ -1,11 +1,11 @@
 """The order of the steps, and the fresh process that has the last word on their result."""
 
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 
-from opconform.core.case import Case, Check
-from opconform.core.result import FAILING
+from opconform.core.case import Case
+from opconform.core.result import FAILING, Result
 from opconform.runner.callee import IsolatedCallee
 from opconform.triage.probe import Observation, observe
 from opconform.triage.shrink.attributes import simplify_attributes
@@ -28,42 +28,35 @@ class Shrunk:
     finished: bool
 
 
-def shrink(
-    case: Case, check: Check, variant: str, *, label: str, seed: int, timeout: float, seconds: float, name: str
-) -> Shrunk | None:
-    """None if the check does not fail in a fresh process. A case that was changed is called `name`."""
-    wrt = [names for names in case.grad if check == "gradient" and variant == f"wrt={','.join(names)}"]
-    case = replace(case, grad=tuple(wrt), origin=None)
-    with closing(IsolatedCallee(label, timeout)) as callee:
+def shrink(case: Case, failure: Result, callee: IsolatedCallee, seed: int, seconds: float, name: str) -> Shrunk | None:
+    """`callee` must be unused. None if the check does not fail there. A case that was changed is called `name`."""
+    check = failure.check
+    wrt = tuple(names for names in case.grad if failure.variant == f"wrt={','.join(names)}")
 
-        def afresh(candidate: Case) -> Observation:
-            try:
-                return observe(candidate, check, seed, callee)
-            finally:
-                callee.close()
+    def afresh(candidate: Case) -> Observation:
+        callee.close()
+        return observe(candidate, check, seed, callee)
 
-        start = afresh(case)
-        if start.verdict.status not in FAILING:
-            return None
-        deadline, tried = time.monotonic() + seconds, 0
-        if start.evidence.kind != "history" and seconds:
-            quick = _in_one_process(start, label, timeout, seconds, name)
-            confirmed = start if quick.smallest is start else afresh(quick.smallest.case)
-            if confirmed.shows(start.symptom):
-                return replace(quick, smallest=confirmed)
-            # What earlier candidates left in the process has misled the search.
-            tried = quick.tried
-        careful = _exhaust(Search(start, name, afresh, deadline - time.monotonic()))
-        return replace(careful, tried=tried + careful.tried)
-
-
-def _in_one_process(start: Observation, label: str, timeout: float, seconds: float, name: str) -> Shrunk:
-    patience = _HANG_SECONDS if start.evidence.kind == "timeout" else max(seconds, _HANG_SECONDS)
-    with closing(IsolatedCallee(label, min(timeout, patience))) as callee:
-        return _exhaust(Search(start, name, lambda case: observe(case, start.check, start.trial.seed, callee), seconds))
+    start = observe(replace(case, grad=wrt, origin=None), check, seed, callee)
+    if start.verdict.status not in FAILING:
+        return None
+    deadline, tried = time.monotonic() + seconds, 0
+    if start.evidence.kind != "history" and seconds:
+        with ExitStack() as cleanup:
+            hang = min(_HANG_SECONDS, callee.timeout)
+            is_hang = start.evidence.kind == "timeout"
+            hasty = cleanup.enter_context(closing(IsolatedCallee(callee.label, hang))) if is_hang else callee
+            quick = exhaust(Search(start, name, lambda it: observe(it, check, seed, hasty), seconds))
+        confirmed = start if quick.smallest is start else afresh(quick.smallest.case)
+        if confirmed.shows(start.symptom):
+            return replace(quick, smallest=confirmed)
+        # What earlier candidates left in the process has misled the search, or a slow call was taken for a hang.
+        tried = quick.tried
+    careful = exhaust(Search(start, name, afresh, deadline - time.monotonic()))
+    return replace(careful, tried=tried + careful.tried)
 
 
-def _exhaust(search: Search) -> Shrunk:
+def exhaust(search: Search) -> Shrunk:
     try:
         fix_data(search)
         before = -1
