@@ -42,7 +42,8 @@ class Sliding:
         return result
 
     def unpadded(self, padded: Array) -> Array:
-        return padded[(..., *map(slice, self.begins, self.begins + self.lengths))]
+        index: tuple[Any, ...] = (..., *map(slice, self.begins, self.begins + self.lengths))
+        return np.asarray(padded[index])
 
     def taps(self) -> Iterator[tuple[tuple[Any, ...], tuple[Any, ...]]]:
         """For each element of the kernel, its index in the filters and that of what it meets in a padded array."""

@@ -1,6 +1,7 @@
 """Where resize samples each axis, with what weights, and how sure a kernel that works in float32 can be of both."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -18,7 +19,7 @@ _COORDINATE_STEPS = 3
 # The terms of the cubic's outer piece reach 48·|a|, and cancel.
 _CUBIC_STEPS = 32
 
-_ROUNDINGS = {
+_ROUNDINGS: dict[str, Callable[[Array], Array]] = {
     "round_prefer_floor": lambda at: np.ceil(at - 0.5),
     "round_prefer_ceil": lambda at: np.floor(at + 0.5),
     "floor": np.floor,

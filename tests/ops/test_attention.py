@@ -4,9 +4,9 @@ import mpmath
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from support.nn_cases import expectations, judged, unjudged
 
 from opconform.checks.trial import Refusal
+from support.nn_cases import expectations, judged, unjudged
 
 
 def column(*values):

@@ -3,9 +3,9 @@ from math import inf, nan
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from support.nn_cases import expectations, judged, unjudged
 
 from opconform.checks.trial import Refusal
+from support.nn_cases import expectations, judged, unjudged
 
 
 def test_gemm_scales_the_bias_when_the_inner_axis_is_empty():

@@ -5,11 +5,11 @@ from functools import cache
 
 import numpy as np
 import pytest
-from support.in_process import Local, shipped_cases
 
 from opconform import Backend
 from opconform.checks import run_case
 from opconform_numpy import NumpyBackend
+from support.in_process import Local, shipped_cases
 
 RIGHT = NumpyBackend()
 cases_of = cache(shipped_cases)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import ndimage
-from support.nn_cases import expectations, judged, unjudged
 
 from opconform.checks.trial import Refusal
+from support.nn_cases import expectations, judged, unjudged
 
 RAMP = {"x": [1, 2, 3, 4]}
 CROP = "tf_crop_and_resize"

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import signal
-from support.nn_cases import expectations, judged, unjudged
 
 from opconform.checks.trial import Refusal
+from support.nn_cases import expectations, judged, unjudged
 
 LINE = {"x": [[[1, 2, 3, 4, 5]]]}
 
@@ -26,6 +26,7 @@ LINE = {"x": [[[1, 2, 3, 4, 5]]]}
             {"kernel_shape": [4], "strides": [3], "pads": [0, 1], "ceil_mode": 1, "count_include_pad": 1},
             [2.5, 3],
         ),
+        ("max_pool", {"kernel_shape": [1], "strides": [3], "auto_pad": "SAME_UPPER"}, [1, 4]),
         ("lp_pool", {"kernel_shape": [2], "strides": [3], "pads": [1, 0]}, [1, 5]),
         ("global_lp_pool", {"p": 3}, [225 ** (1 / 3)]),
         ("global_average_pool", {}, [3]),

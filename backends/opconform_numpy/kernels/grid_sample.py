@@ -17,7 +17,7 @@ _KEYS_A = -0.75
 class Tap(NamedTuple):
     """One neighbour along one axis. `slope` is the derivative of its weight by the grid's value."""
 
-    index: Array
+    position: Array
     counts: Array
     weight: Array
     slope: Array
@@ -49,7 +49,7 @@ def _corners(x: Array, grid: Array, call: Call) -> Iterator[tuple[tuple[Tap, ...
     per_axis = [_taps(grid[..., place], x.shape[-1 - place], call) for place in range(grid.shape[-1])]
     for taps in itertools.product(*per_axis):
         counts = np.logical_and.reduce([tap.counts for tap in taps])[..., None]
-        yield taps, (images, slice(None), *(tap.index for tap in reversed(taps))), counts
+        yield taps, (images, slice(None), *(tap.position for tap in reversed(taps))), counts
 
 
 @forward("grid_sample")
@@ -58,7 +58,7 @@ def grid_sample(x: Array, grid: Array, *, mode: str, call: Call) -> Array:
     for taps, index, counts in _corners(x, grid, call):
         read = np.where(counts, x[index], x.dtype.type(0))
         parts.append(read if mode == "nearest" else read * np.prod([tap.weight for tap in taps], axis=0)[..., None])
-    return np.moveaxis(sum(parts[1:], parts[0]), -1, 1)
+    return np.asarray(np.moveaxis(sum(parts[1:], parts[0]), -1, 1))
 
 
 @backward("grid_sample")

@@ -13,7 +13,7 @@ known:
     kind: defect
     reason: >-
       The equation "I" raises "The only subscript labels allowed are lower-cased letters (a-z) and upper-cased letters
-      (A-Z)". Capitals work only when the output is spelt out, though the standard defines their implicit order.
+      (A-Z)". A capital cannot be in an implicit output, though the standard defines its place there.
 
   # Pools
   - case: ["max_pool/edge.minus-inf[float32,*", "global_max_pool/edge.minus-inf[float32,*"]
@@ -40,6 +40,14 @@ known:
     reason: >-
       [1, 2, 3] with kernel 2, dilation 2 and auto_pad=SAME_UPPER gives two outputs: the padding is sized for the
       undilated kernel. SAME means ceil(3 / stride) = 3 outputs.
+  - case: "max_pool/edge.same-gaps[*"
+    status: error
+    versions: ">=1.23"
+    when: {provider: cpu}
+    kind: defect
+    reason: >-
+      [1, 2] with kernel 1, stride 2 and auto_pad=SAME_UPPER raises "padding values must be non-negative", though no
+      padding was given. SAME means ceil(2 / 2) = 1 output, which is [1], as 1.22 gives.
   - case: "*_pool/edge.empty-channels[*"
     status: error
     when: {provider: cpu}
@@ -59,8 +67,15 @@ known:
     reason: >-
       A length of 3 with kernel 2, dilation 2 and auto_pad=SAME_UPPER is refused with "Dilation not supported for
       AutoPadType::SAME_UPPER". The standard allows the pair.
+  - case: "conv_transpose/edge.same-gaps-*"
+    when: {provider: cpu}
+    kind: defect
+    reason: >-
+      A length of 1 with kernel 1, stride 2 and auto_pad=SAME_UPPER gives one output. The standard says that SAME gives
+      length × stride, which is 2, also where the kernel is shorter than the stride.
   - case: "conv_transpose/edge.output-padding-dilated-*"
     status: error
+    versions: ">=1.23"
     when: {provider: cpu}
     kind: limitation
     reason: >-
@@ -109,6 +124,7 @@ known:
       Sampling the row [1, 2, 3, 4] at x = 1e8 with border padding gives 0, as if both neighbours had no weight.
       Everything past the right edge is the border's value, 4, which the other two modes give.
   - case: "grid_sample/edge.beyond-int64[*"
+    versions: ">=1.23"
     when: {provider: cpu}
     kind: defect
     reason: >-

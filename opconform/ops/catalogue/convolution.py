@@ -58,11 +58,11 @@ def _correlate(x: Tensor, w: Tensor, b: Tensor | None, setting: Setting) -> Tens
 def _unsettled(x: Array, w: Array, b: Array | None, *, setting: Setting) -> Tensor:
     """A kernel may multiply the padding by a NaN or infinite weight, or skip it.
 
-    And an output longer than a transposed convolution reaches has negative padding. The text's formula and ONNX's own
-    cases agree only that one element too many comes at the end.
+    And an output longer than a transposed convolution reaches has negative padding, which the text does not place.
+    ONNX's own cases put a single spare element at the end.
     """
     windows = _windows(setting)
-    if any(slide.after < -1 or (slide.after < 0 and setting.attrs["auto_pad"] != "NOTSET") for slide in windows.slides):
+    if any(slide.after < (0 if setting.attrs["auto_pad"] == "SAME_LOWER" else -1) for slide in windows.slides):
         return True
     wild = np.concatenate(~np.isfinite(_filters(w, setting)).all(axis=2))
     return wild.any() and np.moveaxis(~windows.inside @ wild.T, -1, 0)

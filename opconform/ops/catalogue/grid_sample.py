@@ -85,7 +85,7 @@ def _positions_in_doubt(grid: Array, setting: Setting) -> Array:
     """Positions that are not finite, or at which rounding, or the order of padding and interpolation, decides."""
     mode, padding = setting.attrs["mode"], setting.attrs["padding_mode"]
     limits = FORMATS[setting.dtypes["grid"]]
-    doubtful = ~np.isfinite(grid).all(axis=-1, keepdims=True)
+    doubtful = np.asarray(~np.isfinite(grid).all(axis=-1, keepdims=True))
     for axis, (at, length) in enumerate(_coordinates(grid, setting)):
         given = grid[..., -1 - axis, None]
         size = (np.abs(given) + 1) * length

@@ -36,7 +36,7 @@ def _unread_or_fractional(
     if a.dtype == object:
         return not (alpha.is_integer() and (c is None or beta.is_integer()))
     rows, columns = ~np.isfinite(a).all(axis=1 - transA), ~np.isfinite(b).all(axis=transB)
-    return ((alpha == 0) & (rows[:, None] | columns)) | (c is not None and beta == 0 and ~np.isfinite(c))
+    return ((alpha == 0) & (np.expand_dims(rows, 1) | columns)) | (c is not None and beta == 0 and ~np.isfinite(c))
 
 
 @operator(

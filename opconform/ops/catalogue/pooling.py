@@ -32,7 +32,9 @@ def _unsettled(x: Array, *, setting: Setting) -> Tensor:
     """
     windows = _windows(setting)
     ends = [((it.count - 1) * it.stride + (it.kernel - 1) * it.dilation + 1, it.length) for it in windows.slides]
-    if setting.attrs["auto_pad"].startswith("SAME") and any(end < length for end, length in ends):
+    # With SAME_UPPER, one element left over is at the end on either reading.
+    spare = {"SAME_UPPER": 1, "SAME_LOWER": 0}.get(setting.attrs["auto_pad"], math.inf)
+    if any(length - end > spare for end, length in ends):
         return True
     return ~windows.inside.any(axis=-1) & (not setting.attrs.get("count_include_pad"))
 

@@ -41,6 +41,10 @@ def _resampled(x: Tensor, setting: Setting) -> Tensor:
     return x
 
 
+def _any_of(marked: Array, neighbours: Array, axis: int) -> Array:
+    return np.asarray(np.take(marked, neighbours, axis).any(axis=axis + 1))
+
+
 def _unsettled(x: Array, *, mode: str, setting: Setting) -> Array:
     """Besides coordinates in doubt: integers that need rounding, and what lies near a NaN or an infinity.
 
@@ -58,12 +62,12 @@ def _unsettled(x: Array, *, mode: str, setting: Setting) -> Array:
         return silent
     near, nearest = ~np.isfinite(x), np.isnan(x)
     for it in axes:
-        near = np.take(near, it.neighbours, it.axis).any(axis=it.axis + 1)
+        near = _any_of(near, it.neighbours, it.axis)
         nearest = np.take(nearest, it.neighbours[:, it.neighbours.shape[1] // 2], it.axis)
     # An axis that does not change may be interpolated all the same.
     for axis in set(range(x.ndim)) - {it.axis for it in axes}:
         around = np.clip(np.arange(x.shape[axis])[:, None] + np.arange(-2, 3), 0, x.shape[axis] - 1)
-        near = np.take(near, around, axis).any(axis=axis + 1)
+        near = _any_of(near, around, axis)
     return np.asarray(silent | (near & ~nearest))
 
 

@@ -40,6 +40,8 @@ def _geometry(operator: Operator, dtype: str) -> Iterator[Draft]:
     yield _conv(operator, geometry("pads-past-kernel", (9, 8), (2, 3), pads=[3, 0, 2, 4]))
     yield _conv(operator, geometry("pointwise-padded", (5, 6), (1, 1), pads=[1, 0, 0, 2]))
     yield _conv(operator, geometry("pointwise-padded", (5, 6), (1, 1), pads=[0, 0, 1, 1], strides=[2, 2]))
+    if "output_padding" not in operator.attributes:
+        yield _conv(operator, geometry("same-wide-gaps", (8, 6), (1, 1), strides=[4, 2], auto_pad="SAME_LOWER"))
     yield _conv(operator, geometry("four-axes", (3, 4, 3, 2), (2, 2, 1, 2), strides=[1, 2, 1, 1]))
 
 

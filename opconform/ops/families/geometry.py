@@ -48,6 +48,8 @@ def common_geometries() -> Iterator[Geometry]:
     yield geometry("whole-height", (4, 7), (4, 1))
     yield geometry("wider-than-input", (2, 3), (5, 4), pads=[2, 1, 2, 3])
     yield geometry("one-pixel", (1, 1), (3, 3), pads=[1, 1, 1, 1])
+    yield geometry("same-gaps", (6,), (1,), strides=[2], auto_pad="SAME_UPPER")
+    yield geometry("same-gaps", (6, 8), (2, 1), strides=[3, 2], auto_pad="SAME_UPPER")
     yield geometry("gaps", (11, 10), (2, 2), strides=[4, 3])
     yield geometry("unit-axis", (1, 9), (1, 3), strides=[1, 2], pads=[0, 1, 0, 1])
     yield geometry("unit-axis", (9, 1), (3, 1), strides=[2, 1], pads=[1, 0, 1, 0])

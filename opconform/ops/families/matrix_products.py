@@ -147,8 +147,8 @@ _EQUATIONS = {
     "batch": ("bij,bjk->bik", "bhij,bhkj->bhik", "ibj,jkb->kbi", "...ij,...jk", "i...j,j...->...i", "ijk,jkl->li"),
     "chain": ("ij,jk,kl->il", "i,ij,j->", "i,i,i->i", "ij,kl,jk->li", "bi,bj,bk,bl->ijkl"),
     "scalar": ("->", ",ij->ij", "i,->", ",->"),
-    "capitals": ("Ij,jJ->JI",),
-    "implicit-capitals": ("iI", "iJ,Jj", "JI"),
+    "capitals": ("Ij,jJ->JI", "iJ,Jj"),
+    "implicit-capitals": ("iI", "JI"),
     "spaces": (" i j , j k -> i k ",),
 }
 
