@@ -1,4 +1,4 @@
-"""The shipped sweeps of the reductions and normalisations fail wrong kernels, and pass right ones that round otherwise."""
+"""The sweeps of the reductions and normalisations fail wrong kernels, and pass right ones that round otherwise."""
 
 import numpy as np
 import pytest

@@ -1,6 +1,10 @@
 known:
   - case:
-      - "group_normalization/edge.cancel-*[*"
+      - "group_normalization/edge.cancel-*[float16,*"
+      - "group_normalization/edge.cancel-*[float32,*"
+      - "group_normalization/edge.cancel-long[float64,*"
+      - "group_normalization/edge.cancel-contiguous[float64,*"
+      - "group_normalization/edge.cancel-channels_last[float64,*"
       - "group_normalization/edge.offset*[float32,*"
       - "group_normalization/edge.offset*[float64,*"
     check: output
@@ -148,7 +152,11 @@ known:
       1), size 2 and alpha 0. The standard defines them all.
 
   - case:
-      - "layer_normalization/edge.cancel-*[*"
+      - "layer_normalization/edge.cancel-*[float16,*"
+      - "layer_normalization/edge.cancel-*[float32,*"
+      - "layer_normalization/edge.cancel-long[float64,*"
+      - "layer_normalization/edge.cancel-contiguous[float64,*"
+      - "layer_normalization/edge.cancel-channels_last[float64,*"
       - "layer_normalization/edge.offset*[float32,*"
       - "layer_normalization/edge.offset*[float64,*"
     check: output

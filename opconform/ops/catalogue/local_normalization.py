@@ -47,8 +47,7 @@ def _windows(operator: Operator, dtype: str) -> Iterator[Draft]:
         yield edge(operator, f"zero-{name}", (2, 5, 2, 3), attrs)
     for shape in ((3, 5), (2, 5, 7), (2, 5, 2, 3, 2)):
         yield edge(operator, "rank", shape)
-    for shape in ((0, 3, 2, 2), (2, 0, 2, 2), (2, 3, 0, 2)):
-        yield edge(operator, "empty", shape)
+    yield from (edge(operator, "empty", empty) for empty in ((0, 3, 2, 2), (2, 0, 2, 2), (2, 3, 0, 2)))
 
 
 def _channel_axis(attrs: Attrs, rank: int) -> tuple[int]:

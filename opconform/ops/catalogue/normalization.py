@@ -201,8 +201,8 @@ def _in_training(draft: Draft, dtype: str) -> Draft:
 
 
 def _inference(operator: Operator, dtype: str) -> Iterator[Draft]:
-    def case(name: str, shape: Shape, attrs: Attrs | None = None, **inputs: InputDraft) -> Draft:
-        return Draft(f"inference{name}", shape, attrs or {}, inputs, grad=name != "-non-finite")
+    def case(name: str, shape: Shape, **inputs: InputDraft) -> Draft:
+        return Draft(f"inference{name}", shape, inputs=inputs, grad=name != "-non-finite")
 
     yield case("", (2, 3, 4, 5))
     yield case("", (2, 3, 131))
@@ -219,7 +219,7 @@ def _inference(operator: Operator, dtype: str) -> Iterator[Draft]:
     else:
         yield from (case("", shape) for shape in ((7,), (5, 19), (1, 1, 1), (2, 3, 2, 3, 4), (4, 4, 4, 4)))
         yield from (case("-empty", shape) for shape in ((2, 0, 4), (2, 3, 0)))
-        yield case("", (2, 3, 4), {"epsilon": 0.5, "momentum": 0.3})
+        yield replace(case("", (2, 3, 4)), attrs={"epsilon": 0.5, "momentum": 0.3})
         yield case("-strided", (2, 3, 4, 5), **dict.fromkeys(operator.inputs, InputDraft(layout="strided")))
         for momentum in (0, 0.3, 1):
             yield _in_training(Draft("momentum", (2, 3, 4), {"momentum": momentum}, grad=True), dtype)

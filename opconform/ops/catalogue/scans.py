@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from opconform.bounds import computed_in, plain, uncertain
+from opconform.bounds import computed_in, plain, uncertain, uncertain_gradient
 from opconform.core.dtypes import item_size
 from opconform.ops.catalogue.reductions import ACCUMULATED
 from opconform.ops.definition import Input, Setting, Tensor, operator
@@ -49,7 +49,9 @@ def _product_leaves_range(x: Tensor, *, axis: int, exclusive: int, reverse: int,
 )
 def cum_prod(x: Tensor, *, axis: int, exclusive: Literal[0, 1] = 0, reverse: Literal[0, 1] = 0) -> Tensor:
     """The running product along an axis."""
-    return _scan(np.cumprod, x, identity=1, axis=axis, exclusive=exclusive, reverse=reverse)
+    products = _scan(np.cumprod, x, identity=1, axis=axis, exclusive=exclusive, reverse=reverse)
+    # Away from zeros, backward kernels multiply by the whole product and divide by the factor.
+    return uncertain_gradient(products, steps=4)
 
 
 @operator(
@@ -69,4 +71,6 @@ def log_cum_sum_exp(x: Tensor, *, axis: int = 0, setting: Setting) -> Tensor:
         merged = uncertain(merged, steps=reach / 2, of=np.abs(plain(merged)) + 1)
         totals = np.concatenate([totals[:reach], merged])
         reach *= 2
+    # Backward kernels take the cotangent's logarithm, subtract the total, add x and exponentiate.
+    totals = uncertain_gradient(totals, steps=8 + 2 * np.abs(np.nan_to_num(plain(totals), posinf=0, neginf=0)))
     return computed_in(np.moveaxis(totals, 0, axis), setting.dtype)

@@ -9,7 +9,7 @@ from opconform.ops.families.along_axis import ALONG_AXIS, axis_in_range
 
 def beside_infinity(input: Tensor, *, axis: int) -> Tensor:
     """Beside +inf the standard's formula gives a probability of 0, and its function body NaN."""
-    return np.isposinf(input).any(axis, keepdims=True) & ~np.isposinf(input)
+    return np.any(np.isposinf(input), axis, keepdims=True) & ~np.isposinf(input)
 
 
 def minus_log_sum_exp(input: Tensor, *, axis: int) -> Tensor:

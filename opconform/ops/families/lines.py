@@ -63,11 +63,6 @@ def columns(**attrs: Any) -> View:
     return View(lambda lines, length: (length, lines), "{at}, {line}", attrs)
 
 
-def _confirmable(values: Sequence[Scalar]) -> bool | None:
-    """A draft's `grad`. Nothing wider is at hand to confirm a gradient at the end of float64's range."""
-    return False if FORMATS["float64"].largest in map(abs, values) else None
-
-
 def _tails(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[Draft]:
     for length in lengths(operator, dtype):
         if length == LONG:
@@ -107,7 +102,7 @@ def _special(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[
                 yield view.draft(operator, name, len(cells) + 1, LENGTH, with_set(*view.cells(*cells)))
                 continue
             x = with_set(*view.cells(*_float_cells(values)))
-            yield view.draft(operator, name, 6, LENGTH, x, grad=_confirmable(values))
+            yield view.draft(operator, name, 6, LENGTH, x)
             if is_lead(operator, dtype) and name in ("nan", "inf"):
                 x = with_set(*view.cells(*_float_cells(values[::-1])))
                 yield view.draft(operator, name, 37, BODY_AND_TAIL, x)
@@ -119,7 +114,7 @@ def _masked(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[D
         for view in views if is_lead(operator, dtype) else views[:1]:
             for name, mask in (("masked", -math.inf), ("masked-lowest", -FORMATS[dtype].largest)):
                 cells = [(str(line), at, mask) for line, at in enumerate(("0", ":64", ":-1", "1:", "::2"), 1)]
-                yield view.draft(operator, name, 6, 67, with_set(*view.cells(*cells)), grad=_confirmable([mask]))
+                yield view.draft(operator, name, 6, 67, with_set(*view.cells(*cells)))
 
 
 def _float_magnitudes(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[Draft]:
@@ -127,7 +122,7 @@ def _float_magnitudes(views: Sequence[View], operator: Operator, dtype: str) -> 
         # Of long lines of any size, hardly one has squares in range.
         lines, length = (57, 3) if name == "any-size" else (9, LENGTH)
         for view in views if is_lead(operator, dtype) or name == "any-size" else views[:1]:
-            yield view.draft(operator, name, lines, length, drawn("magnitudes", sizes), grad=_confirmable(sizes))
+            yield view.draft(operator, name, lines, length, drawn("magnitudes", sizes))
     limits = FORMATS[dtype]
     # The fourth root of the range keeps squares in range, but not in the next narrower dtype.
     reach = limits.largest / 64 if dtype == "float16" else math.sqrt(math.sqrt(limits.largest)) / 16

@@ -74,7 +74,7 @@ def _standardising(
     name: str, views: Sequence[View], shape: Shape, attrs: Attrs, *, is_stashed: bool = False, **geometry: Sweep
 ) -> Family:
     """`shape` has rank 4, and under `attrs` few enough elements to a statistic for its rounding to stay small."""
-    sweeps = {
+    sweeps: dict[str, Sweep] = {
         **geometry,
         **line_sweeps(*views),
         "cancellation": partial(_cancellation, views, shape, attrs),
@@ -129,7 +129,7 @@ TRAILING_AXES = _standardising(
 
 _PLANES = View(lambda lines, length: (1, lines, length), "0, {line}, {at}", {})
 _RANKS = _shapes((2, 3, 4, 5), (3, 4, 7), (2, 3, 2, 3, 4), (1, 1, 2, 2), (2, 35, 3, 3), (4, 4, 4, 4))
-_EMPTY_CHANNELS = {
+_EMPTY_CHANNELS: dict[str, Any] = {
     "empty": _listed("empty-batch", 1, *_shapes((0, 4, 5))),
     "hollow": _listed("empty-axis", 1, *_shapes((2, 4, 0), (2, 4, 0, 3))),
     "channels": _listed("empty-channels", 0, *_shapes((2, 0, 3))),
