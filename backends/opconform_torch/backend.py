@@ -11,7 +11,12 @@ class TorchBackend(FrameworkBackend):
     package = "opconform_torch"
     library = distribution = "torch"
     device_fault = ("AcceleratorError", "CUDA error")
-    no_kernel = (r"not implemented for '?\w+", r"derivative for \S+ is not implemented")
+    no_kernel = (
+        r"not implemented for '?\w+",
+        r"derivative for \S+ is not implemented",
+        "Promotion for uint16",
+        "no autograd formula",
+    )
     wrong_type = (r"(?i)dtype|scalar type|floating.point",)
     wrong_value = (r"^(Runtime|Index)Error: (?!.*INTERNAL ASSERT)",)
 
@@ -28,6 +33,9 @@ class TorchBackend(FrameworkBackend):
 
     def describe(self) -> Description:
         description = super().describe()
+        if description.traits["device"] == "cpu":
+            isa = self._torch.backends.cpu.get_cpu_capability().lower()
+            return replace(description, traits={**description.traits, "isa": isa})
         if description.traits["device"] != "cuda":
             return description
         # cuDNN's convolutions use TF32 unless told not to.

@@ -3,3 +3,6 @@
 from opconform_frameworks import Table
 
 row = Table()
+
+# For composed rows. In float16 their intermediates would overflow, which is no fault of any kernel.
+WIDE_RANGE = ("bfloat16", "float32", "float64")

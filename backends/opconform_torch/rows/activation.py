@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from opconform_frameworks import FLOATS, require
-from opconform_torch.rows import row
+from opconform_torch.rows import WIDE_RANGE, row
 
 row.direct({op: f"torch.nn.functional.{op}" for op in ("mish", "relu", "sigmoid", "softsign")})
 row.direct({"log_sigmoid": "torch.nn.functional.logsigmoid", "hard_swish": "torch.nn.functional.hardswish"})
@@ -50,12 +50,12 @@ def gelu(x: Tensor, *, approximate: str) -> Tensor:
     return functional.gelu(x, approximate=approximate)
 
 
-@row("swiglu", composed=True)
+@row("swiglu", dtypes=WIDE_RANGE, composed=True)
 def swiglu(a: Tensor, b: Tensor, *, alpha: float) -> Tensor:
     return swish(a, alpha=alpha) * b
 
 
-@row("geglu", composed=True)
+@row("geglu", dtypes=WIDE_RANGE, composed=True)
 def geglu(a: Tensor, b: Tensor, *, approximate: str) -> Tensor:
     return functional.gelu(a, approximate=approximate) * b
 

@@ -1,4 +1,4 @@
-"""Tensors made of a few numbers, or drawn at random."""
+"""Tensors made of a few numbers."""
 
 from collections.abc import Sequence
 
@@ -6,12 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from opconform_frameworks import FLOATS, require
+from opconform_frameworks import require
 from opconform_torch.rows import row
-
-
-def generator(seed: float | None, device: str) -> torch.Generator | None:
-    return None if seed is None else torch.Generator(device).manual_seed(int(seed))
 
 
 @row("constant_of_shape")
@@ -39,11 +35,3 @@ def arange(start: Tensor, limit: Tensor, delta: Tensor) -> Tensor:
     first, last, step = start.item(), limit.item(), delta.item()
     require(last == first or (last > first) == (step > 0), "torch.arange refuses a step away from the limit")
     return torch.arange(first, last, step, dtype=start.dtype, device=start.device)
-
-
-@row("truncated_gaussian_random", dtypes=FLOATS)
-def truncated_gaussian_random(
-    *, shape: Sequence[int], mean: float, std: float, a: float, b: float, seed: int, data_dtype: str, device: str
-) -> Tensor:
-    draws = torch.empty(shape, dtype=getattr(torch, data_dtype), device=device)
-    return torch.nn.init.trunc_normal_(draws, mean, std, a, b, generator(seed or None, device))

@@ -122,7 +122,8 @@ def pad(x: Tensor, *, pads: Sequence[int], constant_value: float | None, axes: I
         # functional.pad would pass the value through a float64.
         return torch.constant_pad_nd(x, last_first, 0 if constant_value is None else constant_value)
     require(1 <= x.ndim - first <= 3, f"PyTorch has mode {mode} for the last one to three axes")
-    require(x.numel(), "PyTorch lets only the batch be empty")
+    emptied = [axis for axis, pair in sides.items() if x.shape[axis] + sum(pair) == 0]
+    require(x.numel() and not emptied, "PyTorch lets only the batch be empty")
     for axis, pair in sides.items():
         widest = {"reflect": x.shape[axis] - 1, "wrap": x.shape[axis] + min(*pair, 0), "edge": max(pair)}[mode]
         require(max(pair) <= widest, f"PyTorch's mode {mode} goes over an axis once at most")

@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from opconform_frameworks import FLOATS, require
-from opconform_torch.rows import row
+from opconform_torch.rows import WIDE_RANGE, row
 
 
 def _over_trailing_axes(parameter: Tensor | None, x: Tensor, axis: int) -> Tensor | None:
@@ -77,7 +77,7 @@ def batch_normalization(
     return y, mean, variance / unbiasing
 
 
-@row("mean_variance_normalization", dtypes=["float32", "float64"], composed=True)
+@row("mean_variance_normalization", dtypes=WIDE_RANGE, composed=True)
 def mean_variance_normalization(x: Tensor, *, axes: list[int]) -> Tensor:
     deviation, mean = torch.std_mean(x, axes or None, correction=0, keepdim=True)
     return (x - mean) / (deviation + 1e-9)
@@ -88,6 +88,13 @@ def lp_normalization(x: Tensor, *, axis: int, p: int) -> Tensor:
     # It divides by no less than eps, so that is the least positive number.
     limits = torch.finfo(x.dtype)
     return functional.normalize(x, p, axis, eps=limits.smallest_normal * limits.eps)
+
+
+@row("norm", dtypes=WIDE_RANGE, composed=True)
+def norm(x: Tensor, *, axis: int, epsilon: float) -> tuple[Tensor, Tensor]:
+    length = torch.sqrt(torch.sum(torch.square(x), axis, keepdim=True) + epsilon)
+    require(x.ndim, "PyTorch lets a scalar have one axis")
+    return x / length, length
 
 
 @row("lrn")
@@ -103,6 +110,7 @@ def lrn(x: Tensor, *, size: int, alpha: float, beta: float, bias: float) -> Tens
 def huber_loss(x: Tensor, y: Tensor, *, delta: float) -> tuple[Tensor, Tensor]:
     if isinstance(x, Tensor) and isinstance(y, Tensor):
         require(x.dtype == y.dtype, "PyTorch promotes mixed dtypes")
+        require(torch.broadcast_shapes(x.shape, y.shape) == x.shape == y.shape, "huber_loss broadcasts its inputs")
     return functional.huber_loss(x, y, reduction="none", delta=delta), torch.sub(y, x)
 
 

@@ -1,4 +1,4 @@
-"""Matrix products and attention."""
+"""Matrix products, attention and rotary embedding."""
 
 import torch
 from torch import Tensor
@@ -28,6 +28,28 @@ def einsum(*inputs: Tensor, equation: str) -> Tensor:
     product = torch.einsum(equation, *inputs)
     # Like torch.sum, it widens the integers of an axis that it sums alone.
     return product if inputs[0].is_floating_point() else product.to(inputs[0].dtype)
+
+
+@row("rotary_embedding")
+def rotary_embedding(
+    x: Tensor,
+    cos_cache: Tensor,
+    sin_cache: Tensor,
+    position_ids: Tensor | None = None,
+    *,
+    interleaved: int,
+    rotary_embedding_dim: int,
+    num_heads: int | None,
+) -> Tensor:
+    return torch.onnx.ops.rotary_embedding(
+        x,
+        cos_cache,
+        sin_cache,
+        position_ids,
+        interleaved=bool(interleaved),
+        num_heads=num_heads or 0,
+        rotary_embedding_dim=rotary_embedding_dim,
+    )
 
 
 def _by_head(x: Tensor, heads: int | None, past: Tensor | None = None) -> Tensor:

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from opconform_frameworks import FLOATS, require
 from opconform_frameworks.geometry import reduced_axes
-from opconform_torch.rows import row
+from opconform_torch.rows import WIDE_RANGE, row
 
 Axes = Sequence[int] | None
 
@@ -45,12 +45,12 @@ def reduce_l2(x: Tensor, *, axes: Axes, keepdims: int, noop_with_empty_axes: int
     return _reduced(torch.linalg.vector_norm, x, axes, keepdims, noop_with_empty_axes)
 
 
-@row("reduce_sum_square", composed=True)
+@row("reduce_sum_square", dtypes=[*WIDE_RANGE, "int32", "int64"], composed=True)
 def reduce_sum_square(x: Tensor, *, axes: Axes, keepdims: int, noop_with_empty_axes: int) -> Tensor:
     return _reduced(partial(torch.sum, dtype=x.dtype), x.square(), axes, keepdims, noop_with_empty_axes)
 
 
-@row("reduce_log_sum", dtypes=["float32", "float64"], composed=True)
+@row("reduce_log_sum", dtypes=WIDE_RANGE, composed=True)
 def reduce_log_sum(x: Tensor, *, axes: Axes, keepdims: int, noop_with_empty_axes: int) -> Tensor:
     return _reduced(torch.sum, x, axes, keepdims, noop_with_empty_axes).log()
 

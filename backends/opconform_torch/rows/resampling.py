@@ -48,6 +48,9 @@ def resize(
         lengths = tuple(int(n * factors.get(axis, 1)) for axis, n in enumerate(x.shape))
         require(lengths == shape, "interpolate works out lengths in float64")
     if mode == "nearest":
+        whole = all(new % old == 0 for new, old in zip(shape[2:], x.shape[2:], strict=True))
+        if whole and nearest_mode == "round_prefer_floor" and all(factor % 1 == 0 for factor in factors.values()):
+            nearest_mode = "round_prefer_ceil"  # no half-pixel coordinate is a tie
         require((transformation, nearest_mode) in _NEAREST, f"interpolate has no {transformation} with {nearest_mode}")
         return functional.interpolate(x, mode=_NEAREST[transformation, nearest_mode], **target)
     require(x.is_floating_point(), "interpolate rounds integers in a way of its own")

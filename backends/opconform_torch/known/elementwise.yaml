@@ -1,0 +1,171 @@
+known:
+  - case:
+      - "mod/edge.subnormal[bfloat16*"
+      - "mod/edge.subnormal[float32*"
+      - "mod/edge.subnormal[float64*"
+      - "mod/edge.largest[bfloat16*"
+      - "mod/edge.largest[float32*"
+      - "mod/edge.largest[float64*"
+      - "mod/edge.any-size[bfloat16*"
+      - "mod/edge.any-size[float32*"
+      - "mod/edge.any-size[float64*"
+      - "mod/edge.special-steady-*[bfloat16*"
+      - "mod/edge.special-steady-*[float32*"
+      - "mod/edge.special-steady-*[float64*"
+    check: output
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The vector loop of fmod and remainder gives NaN where the quotient overflows. Of 33 copies of fmod(1e30, 1e-10) in
+      float32, 32 are NaN and the last is 3.9e-12. The remainder of finite numbers is exact and finite.
+
+  - case:
+      - "cosh/edge.saturation[bfloat16,*"
+      - "cosh/edge.saturation[float32,*"
+      - "cosh/edge.saturation[float64,*"
+      - "sinh/edge.saturation[bfloat16,*"
+      - "sinh/edge.saturation[float32,*"
+      - "sinh/edge.saturation[float64,*"
+    check: output
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The vector loop overflows where exp(x) does, though the result is half of that. Of 33 copies of cosh(89) or
+      sinh(89) in float32, the first is inf and the last the right 2.2448e38.
+
+  - case:
+      - "cosh/edge.big[bfloat16,*"
+      - "cosh/edge.big[float32,*"
+      - "cosh/edge.big[float64,*"
+      - "cosh/edge.any-size[bfloat16,*"
+      - "cosh/edge.any-size[float32,*"
+      - "cosh/edge.any-size[float64,*"
+      - "sinh/edge.big[bfloat16,*"
+      - "sinh/edge.big[float32,*"
+      - "sinh/edge.big[float64,*"
+      - "sinh/edge.any-size[bfloat16,*"
+      - "sinh/edge.any-size[float32,*"
+      - "sinh/edge.any-size[float64,*"
+    check: output
+    intermittent: true
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The same early overflow in the vector loop, where a drawn value falls within log 2 above the point at which exp
+      overflows.
+
+  - case:
+      - "erf/edge.small[float16,*"
+      - "erf/edge.small[bfloat16,*"
+      - "erf/edge.any-size[float16,*"
+      - "erf/edge.any-size[bfloat16,*"
+      - "erf/edge.subnormal[float16,*"
+    check: output
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      In 16 bits erf uses a polynomial with a fixed absolute error, which loses small results whole. erf(1e-9) is 0 in
+      bfloat16, where 2x/√π is 1.13e-9, as the float32 kernel says.
+
+  - case: "pow/edge.wide-exponent[*float*"
+    check: output
+    when: {device: cpu, compile: "false"}
+    kind: limitation
+    reason: >-
+      Type promotion converts an integer exponent to the base's dtype, which rounds an odd one to an even one. In
+      float32, (-1) ** (2**24 + 1) is 1, and not -1.
+
+  - case:
+      - "cast/edge.near-ties[float64,*float16]"
+      - "cast/edge.near-ties[*int32,*to=bfloat16]"
+      - "cast/edge.near-ties[*int64,*to=bfloat16]"
+    check: output
+    when: {device: cpu, compile: "false"}
+    kind: limitation
+    reason: >-
+      A cast to 16 bits goes through float32, and so rounds twice. The float64 1 + 2**-11 + 2**-30 becomes the float16
+      1, though it lies above the midpoint on the way to 1.00098.
+
+  - case: ["quantize_linear/edge.*ties-*int8*[float32,*", "quantize_linear/edge.ties-by-*[float32,*"]
+    check: output
+    when: {device: cpu, compile: "false"}
+    kind: limitation
+    reason: >-
+      The kernel adds the zero point before it rounds, so an odd one sends a tie the other way. 0.5 with scale 1 and
+      zero point 3 gives 4, where the standard has round(0.5) + 3 = 3.
+
+  - case:
+      - "atan2/edge.subnormal[float16,*"
+      - "atan2/edge.largest[float16,*"
+      - "atan2/edge.small[float16,*"
+      - "atan2/edge.big[float16,*"
+      - "atan2/edge.any-size[float16,*"
+      - "atan2/edge.both-*[float16,*"
+    check: gradient
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The backward formula keeps a² + b² in float16, where it overflows or underflows. The gradient of atan2(300, 300)
+      is 0, though 1/600 fits.
+
+  - case:
+      - "acosh/edge.largest[float16,*"
+      - "acosh/edge.big[float16,*"
+      - "acosh/edge.any-size[float16,*"
+      - "asinh/edge.largest[float16,*"
+      - "asinh/edge.big[float16,*"
+      - "asinh/edge.any-size[float16,*"
+      - "atan/edge.big[float16,*"
+      - "atan/edge.any-size[float16,*"
+    check: gradient
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The backward formula keeps x² in float16, where it overflows from 256 on. At 300 the gradients of asinh, acosh and
+      atan are 0, though 0.00333, 0.00333 and 1.1e-5 fit.
+
+  - case:
+      - "div/edge.subnormal[float16,*"
+      - "div/edge.largest[float16,*"
+      - "div/edge.small[float16,*"
+      - "div/edge.big[float16,*"
+      - "div/edge.any-size[float16,*"
+      - "mod/edge.subnormal[float16,*"
+      - "mod/edge.largest[float16,*"
+      - "mod/edge.small[float16,*"
+      - "mod/edge.big[float16,*"
+      - "mod/edge.any-size[float16,*"
+      - "pow/edge.subnormal[float16,*"
+      - "pow/edge.largest[float16,*"
+      - "pow/edge.small[float16,*"
+      - "pow/edge.big[float16,*"
+      - "pow/edge.any-size[float16,*"
+      - "reciprocal/edge.subnormal[float16,*"
+      - "reciprocal/edge.largest[float16,*"
+      - "reciprocal/edge.small[float16,*"
+      - "reciprocal/edge.big[float16,*"
+      - "reciprocal/edge.any-size[float16,*"
+      - "rsqrt/edge.subnormal[float16,*"
+      - "rsqrt/edge.largest[float16,*"
+      - "rsqrt/edge.small[float16,*"
+      - "rsqrt/edge.big[float16,*"
+      - "rsqrt/edge.any-size[float16,*"
+      - "pow/edge.any-base[float16,*"
+      - "tan/edge.quarter-turns[float16,*"
+      - "tan/edge.many-turns[float16,*"
+    check: gradient
+    intermittent: true
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The backward formula rounds a power or a quotient to float16 before it scales it down. The gradient of
+      rsqrt(0.0005) is -inf, though -44,700 fits; so is that of 1 / 0.0035 with a cotangent of 0.5, which is -40,800.
+
+  - case: ["logaddexp/edge.big[float16,*", "logaddexp/edge.any-size[float16,*"]
+    check: gradient
+    intermittent: true
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The backward formula keeps exp(b - a) in float16, where it overflows. The gradient of logaddexp(0, 12) by its
+      first operand is 0, though 6.1e-6 fits.

@@ -1,0 +1,44 @@
+known:
+  - case:
+      - "negative_log_likelihood_loss/edge.long-weighted[float16,*"
+      - "softmax_cross_entropy_loss/edge.long-weighted[float16,*"
+    check: [output, gradient]
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The total weight is kept in float16. The mean of 4,099 losses of 0.5, each of weight 20, is 0 and not 0.5.
+
+  - case: ["negative_log_likelihood_loss/edge.count[float16,*", "softmax_cross_entropy_loss/edge.count[float16,*"]
+    check: output
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The count of samples is kept in float16. The mean of 70,000 losses of 0.5 is 0 and not 0.5.
+
+  - case: ["negative_log_likelihood_loss/edge.*[float16,*", "negative_log_likelihood_loss/edge.*[bfloat16,*"]
+    check: output
+    max_ratio: 200
+    intermittent: true
+    when: {device: cpu, compile: "false"}
+    kind: limitation
+    reason: >-
+      The losses are summed in the 16-bit dtype. In float16, those of [0, 2048, 1, 1] sum to 2048 and not 2050.
+
+  - case:
+      - "negative_log_likelihood_loss/edge.transposed[float32,*"
+      - "negative_log_likelihood_loss/edge.channels_last[float32,*"
+      - "negative_log_likelihood_loss/edge.transposed-input[float32,*"
+    check: gradient
+    status: error
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The backward kernel for images makes its result in the layout of the input, and then refuses it. For input of
+      shape [1, 2, 2, 2] with the last two axes transposed, it raises "grad_input must be contiguous".
+
+  - case: "huber_loss/*not-a-tensor[*"
+    check: rejection
+    when: {device: cpu, compile: "false"}
+    kind: limitation
+    reason: >-
+      huber_loss([1.0], tensor) is refused with AttributeError, since it asks for the list's size before any check.

@@ -1,0 +1,95 @@
+known:
+  - case:
+      - "group_normalization/edge.cancel-channels_last[float32,*"
+      - "group_normalization/edge.cancel-channels_last[float64,*"
+    check: [output, gradient]
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      For channels_last input the variance is E[x²] - E[x]², which cancels. Two channels of [40000, 40001, 40002, 40003]
+      in one group start with -473.9, where the mean of 40001.5 and variance of 1.25 give -1.342.
+
+  - case:
+      - "group_normalization/edge.cancel-channels_last[float16,*"
+      - "group_normalization/edge.cancel-channels_last[bfloat16,*"
+    check: [output, gradient]
+    intermittent: true
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The same cancellation, in the float32 sums of the 16-bit kernel.
+
+  - case: "group_normalization/edge.empty-axis[*"
+    check: gradient
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The statistics of no elements are NaN, and reach the weight. For input of shape [2, 1, 0] its gradient is NaN,
+      though the output is empty and depends on nothing.
+
+  - case:
+      - "instance_normalization/edge.empty-batch[*"
+      - "instance_normalization/edge.empty-channels[*"
+      - "batch_normalization/edge.inference-empty[float32,2x0x4]"
+    check: [output, gradient]
+    status: error
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The path for empty input reads the first weight, and with no channels there is none. instance_norm of shape [0, 1,
+      2], which it runs as no channels, raises IndexError with a weight and returns the empty tensor without one.
+
+  - case: ["layer_normalization/edge.bias[float16,*", "layer_normalization/edge.bias[bfloat16,*"]
+    check: gradient
+    variant: "wrt=*b"
+    intermittent: true
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The gradient of the bias is summed in the 16-bit dtype. Over 4,096 rows with cotangents of 1, on two threads, it
+      is 512 in bfloat16 and not 4,096.
+
+  - case: ["instance_normalization/edge.*[float16,*", "instance_normalization/edge.*[bfloat16,*"]
+    check: gradient
+    variant: "wrt=*b"
+    max_ratio: 500
+    intermittent: true
+    when: {device: cpu, compile: "false"}
+    kind: limitation
+    reason: >-
+      The bias is repeated for each instance, so each instance's share of its gradient is rounded to 16 bits before the
+      sum. In bfloat16, cotangents of [256, 1] and [-256, 0] give 0 and not 1.
+
+  - case:
+      - "batch_normalization/edge.any-size[float16,*training_mode=1]"
+      - "batch_normalization/edge.all-huge[float16,*training_mode=1]"
+      - "batch_normalization/edge.big[float16,*training_mode=1]"
+    check: output
+    intermittent: true
+    when: {device: cpu, compile: "false"}
+    kind: limitation
+    reason: >-
+      PyTorch's running variance is the unbiased one, which can overflow float16 where the standard's fits. With a batch
+      of [-200, 200] and all the weight on it, it is inf, where the standard has 40,000.
+
+  - case:
+      - "lp_normalization/edge.subnormal[float16,*"
+      - "lp_normalization/edge.largest[float16,*"
+      - "lp_normalization/edge.cancelling[float16,*"
+    check: [output, gradient]
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      normalize rounds the norm to float16 before it divides. [60000, 60000] becomes [0, 0], and [6e-8, 6e-8] with the
+      least eps becomes [1, 1]. Both should be [0.707, 0.707].
+
+  - case:
+      - "lp_normalization/edge.any-size[float16,*"
+      - "lp_normalization/edge.big[float16,*"
+      - "lp_normalization/edge.all-huge[float16,*"
+    check: [output, gradient]
+    intermittent: true
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The same rounded norm, where that of drawn values leaves the normal range.
