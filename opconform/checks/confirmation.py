@@ -12,8 +12,9 @@ from opconform.checks.tracing import plain_outputs
 from opconform.checks.trial import Trial
 from opconform.core.dtypes import FORMATS, Array
 
-# The second is for inputs so near the edge of the domain that the first step leaves it.
-_RELATIVE_STEPS = (2.0**-20, 2.0**-36)
+# The later ones are for inputs at the edge of the domain, or far larger than the scale on which the function bends.
+_RELATIVE_STEPS = (2.0**-20, 2.0**-32, 2.0**-40)
+_MOST_BEND = 0.1
 _REFERENCE_ROUNDING = 8 * FORMATS["float64"].roundoff
 
 
@@ -28,11 +29,13 @@ def differences_agree(
 
     `weighted` pairs each traced output with its cotangent. `gradients` has values and bounds by the input's position.
     """
-    directions, predicted, slack = {}, 0.0, 0.0
+    directions, predicted, mass, slack = {}, 0.0, 0.0, 0.0
     for place, (values, bound) in gradients.items():
         judged = np.isfinite(bound)
         directions[place] = np.where(judged, signed_weights(rng, bound.shape) * arguments[place], 0.0)
-        predicted += float(np.sum(values * directions[place], where=judged))
+        terms = values * directions[place]
+        predicted += float(np.sum(terms, where=judged))
+        mass += float(np.sum(np.abs(terms), where=judged))
         slack += float(np.sum(bound * np.abs(directions[place]), where=judged))
 
     def moved(step: float) -> list[Array]:
@@ -41,19 +44,21 @@ def differences_agree(
 
     bounded = True
     for step in _RELATIVE_STEPS:
-        measured, noise = 0.0, 0.0
+        measured, noise = 0.0, _REFERENCE_ROUNDING * mass / step  # the nudged inputs are rounded too
+        bend = change = 0.0
         for above, below, (output, weights) in zip(moved(step), moved(-step), weighted, strict=True):
             if weights is not None and isinstance(output, Tracked):
                 counted, known = np.isfinite(weights), np.isfinite(output.bound)
                 bounded &= bool(np.all(known, where=counted))
                 roundings = np.abs(output.value) + np.where(known, output.bound, 0.0) / output.precision.accumulator
                 # The second difference covers curvature, and any kink or jump within the step.
-                doubt = np.abs((above - output.value) + (below - output.value)) + _REFERENCE_ROUNDING * roundings
+                second = np.abs((above - output.value) + (below - output.value))
+                doubt = second + _REFERENCE_ROUNDING * roundings
+                bend += float(np.sum(second, where=counted))
+                change += float(np.sum(np.abs(above - below), where=counted))
                 measured += float(np.sum(weights * (above - below), where=counted)) / (2 * step)
                 noise += float(np.sum(np.abs(weights) * doubt, where=counted)) / step
-        if math.isfinite(measured - predicted + slack + noise):
-            if abs(measured - predicted) <= slack + noise:
-                return True
-            if bounded:
-                return False
-    return None
+        if math.isfinite(measured - predicted + slack + noise) and abs(measured - predicted) <= slack + noise:
+            return True
+    # If even the shortest step bends the outputs this much, it has leapt over what it should measure.
+    return False if bounded and math.isfinite(measured) and bend <= _MOST_BEND * change else None

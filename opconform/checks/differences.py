@@ -21,8 +21,10 @@ from opconform.ops.evaluate import quietly
 from opconform.spec.draw import generator
 
 _RELATIVE_STEP = 2.0**-16
-# Each element costs four runs of the reference. Past this many elements read in all, groups take their place.
-_BUDGET = 2**24
+_SHARES_OF_THE_STEP = (2.0**-24, 2.0**-16, 2.0**-8, 1.0)
+_JITTER = 2.0**-40
+# Each element costs several runs of the reference. Past this many elements, groups take their place.
+_MOST_ELEMENTS = 2048
 _GROUPS = 16
 # How many standard deviations a sum of errors with random signs may reach: a chance of about 1e-10.
 _DEVIATIONS = 7
@@ -55,6 +57,7 @@ class _Differences:
         typical = float(np.median(size[size > 0])) if size.any() else 1.0
         derived = _RELATIVE_STEP * np.where(size > 0, np.maximum(size, np.minimum(typical, size * 1024)), typical)
         self.steps = derived if trial.case.grad_step is None else np.full(size.shape, trial.case.grad_step)
+        self.shares = _SHARES_OF_THE_STEP if trial.case.grad_step is None else (1.0,)
         precision = trial.precision(reduced)
         longest = max((length for x in self.arguments if x is not None for length in x.shape), default=1)
         self.rounding = 4 * precision.rounding(4) + math.sqrt(longest) * precision.accumulator
@@ -62,22 +65,35 @@ class _Differences:
 
     def _condition(self) -> float:
         """How many times over the outputs magnify a relative error in this input, as they do after a large offset."""
-        jitter = _RELATIVE_STEP * signed_weights(generator(self.trial.case, self.trial.seed, "jitter"), self.x.shape)
+        jitter = _JITTER * signed_weights(generator(self.trial.case, self.trial.seed, "jitter"), self.x.shape)
         moved = self._outputs(slice(None), np.nan_to_num(self.x * jitter, posinf=0.0, neginf=0.0))
         pairs = [(a, b) for a, b, weight in zip(moved, self.centre, self.weights, strict=True) if weight is not None]
         change, size = (
             sum(float(np.sum(np.abs(part), where=np.isfinite(part))) for part in parts)
             for parts in ([a - b for a, b in pairs], [b for _, b in pairs])
         )
-        return change / size / _RELATIVE_STEP if 0 < size < math.inf else 0.0
+        return change / size / _JITTER if 0 < size < math.inf else 0.0
 
     def along(self, span: slice, shifts: Array) -> _Slope:
-        """The change that moving these elements by `shifts` makes, to first order."""
+        """The change that moving these elements by `shifts` makes, to first order.
+
+        A short step is noisy, but a long one may leap whole periods unawares. So each is held to the one before it.
+        """
+        # An output may absorb a short step without a trace, so the longest tells which outputs are reached.
+        farthest = self._outputs(span, shifts)
+        best, *longer = (self._at(span, shifts, share, farthest) for share in self.shares)
+        for slope in longer:
+            if not (slope.doubt <= best.doubt and abs(slope.value - best.value) <= slope.doubt + best.doubt):
+                break
+            best = slope
+        return best
+
+    def _at(self, span: slice, shifts: Array, share: float, farthest: Sequence[Array]) -> _Slope:
         value = doubt = mass = spread = 0.0
-        moved = [self._outputs(span, shifts * scale) for scale in (1, -1, 0.5, -0.5)]
-        for weight, noise, *outputs in zip(self.weights, self.noise, self.centre, *moved, strict=True):
+        moved = [self._outputs(span, shifts * (share * scale)) for scale in (1, -1, 0.5, -0.5)]
+        for weight, noise, far, *outputs in zip(self.weights, self.noise, farthest, self.centre, *moved, strict=True):
             centre, up, down = outputs[:3]
-            touched = ((up != centre) | (down != centre)) & ~(np.isnan(centre) & np.isnan(up))
+            touched = ((up != centre) | (down != centre) | (far != centre)) & ~(np.isnan(centre) & np.isnan(up))
             if weight is None or noise is None or not touched.any():
                 continue
             weight, noise, centre, up, down, half_up, half_down = (a[touched] for a in (weight, noise, *outputs))
@@ -89,7 +105,7 @@ class _Differences:
             doubt += float(np.sum(np.abs(weight) * errors))
             mass += float(np.sum(np.abs(weight * fine)))
             spread = math.hypot(spread, float(np.linalg.norm(weight * fine)))
-        return _Slope(value, doubt, mass, spread)
+        return _Slope(value / share, doubt / share, mass / share, spread / share)
 
     def _outputs(self, span: slice, shifts: Array) -> list[Array]:
         x = self.x.copy()
@@ -127,7 +143,7 @@ def judge_by_differences(
     trial: Trial, arrays: Sequence[Array], wrt: Sequence[int], reduced: str | None, noun: str
 ) -> Verdict:
     step = "" if trial.case.grad_step is None else f" with step {trial.case.grad_step:g}"
-    if 4 * sum(array.size for array in arrays) * max(trial.case.elements, 1024) <= _BUDGET:
+    if sum(array.size for array in arrays) * trial.case.elements <= _MOST_ELEMENTS**2:
         expectations = [trial.once(_all_elements, place, reduced) for place in wrt]
         verdict = judge(arrays, expectations, noun)
         verdict.warnings = lax_tolerance(expectations, noun) if "gradient" in trial.case.tolerance else ()

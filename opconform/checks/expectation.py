@@ -33,26 +33,26 @@ class Expectation:
         size = np.nan_to_num(np.abs(self.values.astype(np.float64)), posinf=0.0)
         unit = FORMATS[self.dtype].spacing(size) if self.dtype in FLOATS else 0.0
         allowance = tolerance.atol + tolerance.rtol * size + tolerance.ulp * unit + (0.0 if base is None else base)
-        values = self.values
         if self.dtype in FLOATS:
             # A tolerance of 0 asks for the nearest value of the dtype, not for digits that it lacks.
-            stored = widen(round_to(values, self.dtype))
-            allowance = np.fmax(allowance, np.where(np.isfinite(stored), np.abs(stored - widen(values)), 0.0))
+            allowance = np.fmax(allowance, _storing_error(widen(self.values), self.dtype))
         return replace(self, allowance=np.asarray(allowance), signed_zeros=False)
 
 
 def allowance_from_bound(values: Array, bound: Array, dtype: str, precision: Precision) -> Array:
     """The last step is granted one rounding, not two, and storing the result may underflow."""
-    size = np.abs(values)
-    allowance = bound - np.fmin(size * (precision.step / 2), np.minimum(bound / 2, precision.huge))
-    if dtype in FLOATS:
-        limits = FORMATS[dtype]
-        # The floor is for exact results, such as a maximum, that the dtype must still round.
-        if not bound.all():
-            stored = widen(round_to(values, dtype))
-            allowance = np.fmax(allowance, np.where(np.isfinite(stored), np.abs(stored - values), 0.0))
-        allowance = allowance + (bound > 0) * (limits.smallest_subnormal / 2)
-    return np.asarray(allowance)
+    if dtype not in FLOATS:
+        return bound
+    allowance = bound - np.fmin(np.abs(values) * (precision.step / 2), np.minimum(bound / 2, precision.huge))
+    if not bound.all():
+        # An exact result, such as a constant, must still be rounded to the dtype.
+        allowance = np.fmax(allowance, _storing_error(values, dtype))
+    return np.asarray(allowance + (bound > 0) * (FORMATS[dtype].smallest_subnormal / 2))
+
+
+def _storing_error(values: Array, dtype: str) -> Array:
+    stored = widen(round_to(values, dtype))
+    return np.where(np.isfinite(stored), np.abs(stored - values), 0.0)
 
 
 def settled(values: Any, allowance: Array | None, dtype: str, silent: Any) -> tuple[Array, Array | None]:

@@ -22,10 +22,16 @@ def plain_outputs(trial: Trial, arguments: Sequence[Any]) -> list[Array]:
     """The reference's outputs, as many as the case wants."""
     # A user's reference may work in place.
     given = arguments if trial.operator.built_in else [None if x is None else x.copy() for x in arguments]
-    outputs = outputs_of(trial.operator.reference, given, trial.setting)
-    if len(outputs) < len(trial.outputs):
-        raise ValueError(f"it returns {len(outputs)} outputs, but its operator declares {len(trial.outputs)}")
-    return [np.asarray(output) for output in outputs[: len(trial.outputs)]]
+    return [np.asarray(output) for output in _wanted_outputs(trial, trial.operator.reference, given)]
+
+
+def _wanted_outputs(trial: Trial, formula: Callable[..., Any], arguments: Sequence[Any]) -> list[Any]:
+    outputs = outputs_of(formula, arguments, trial.setting)
+    if formula is trial.operator.reference and len(outputs) < len(trial.outputs):
+        raise ValueError(
+            f"the case wants {len(trial.outputs)} outputs, and with these attributes it gives {len(outputs)}"
+        )
+    return outputs[: len(trial.outputs)]
 
 
 def traced(
@@ -37,11 +43,11 @@ def traced(
         for place, x in enumerate(arguments)
     ]
     if trial.operator.built_in:
-        return inputs, outputs_of(formula, inputs, trial.setting)[: len(trial.outputs)]
+        return inputs, _wanted_outputs(trial, formula, inputs)
     expected = plain_outputs(trial, arguments)
     try:
         given = [None if x is None else x.copy() for x in inputs]
-        outputs = outputs_of(formula, given, trial.setting)[: len(trial.outputs)]
+        outputs = _wanted_outputs(trial, formula, given)
     except (TypeError, ValueError, AttributeError, LookupError) as error:
         raise Untraceable(str(error)) from error
     # Writes through a view, for one, do not reach a Tracked array.

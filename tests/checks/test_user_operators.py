@@ -57,6 +57,7 @@ dtypes: [float16, float32, float64]
 cases:
   - {name: ordinary, shapes: [[4, 16], [3, 3000]]}
   - {name: offset, shape: [4, 16], inputs: {x: {normal: [100, 1]}}}
+  - {name: far-offset, dtype: float64, shape: [4, 16], inputs: {x: {normal: [1e8, 1]}}}
   - {name: small, shape: [4, 16], inputs: {x: {normal: [0, 0.01]}}}
 """
 OPERATORS = ("standardise", "opaque_standardise", "versine", "through_a_view")
