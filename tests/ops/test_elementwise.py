@@ -86,7 +86,7 @@ UNARY = [
     ("swish", {"alpha": 1.5}, lambda x: x * sigmoid(1.5 * x), (*ANY, 1.7e308)),
     ("mish", {}, lambda x: x * mp.tanh(mp.log(1 + mp.exp(x))), ANY),
     ("gelu", {}, lambda x: x * (1 + mp.erf(x / mp.sqrt(2))) / 2, ANY),
-    ("gelu", {"approximate": "tanh"}, gelu_by_tanh, (*ANY[1:], 1e300)),
+    ("gelu", {"approximate": "tanh"}, gelu_by_tanh, (*ANY, 1e300, -1e300)),
 ]
 
 

@@ -79,7 +79,6 @@ known:
       - "mod/edge.wide[*int64,*fmod=1]"
       - "mod/edge.near-multiples[*int64,*fmod=1]"
       - "mod/edge.special-steady-*[*int64,fmod=1]"
-      - "mod/edge.any-size[*int64,*fmod=1]"
     check: output
     versions: "<1.23"
     when: {provider: cpu}

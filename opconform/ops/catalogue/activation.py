@@ -16,8 +16,8 @@ from opconform.bounds import joined
 from opconform.ops.definition import Input, Rounded, Setting, Tensor, operator
 from opconform.ops.families.elementwise import ELEMENTWISE, EXPONENTIAL, in_each_mode
 
-# Beyond this, the tanh in gelu is ±1 in float64, and the cube could only overflow.
-_GELU_SATURATES = 12
+# Beyond this, gelu's factor is exactly 0 or 1 in float64, and the cube could only overflow.
+_GELU_SATURATES = 32
 _WIDE = {"x": Input(domain=(-5, 5))}
 
 _activation = partial(operator, family=EXPONENTIAL, inputs=_WIDE)
@@ -92,7 +92,7 @@ def selu(x: Tensor, *, alpha: float = 1.6732631921768188, gamma: float = 1.05070
 def _celu(x: Tensor, alpha: float, expm1: Callable[[Tensor], Tensor]) -> Tensor:
     if alpha == 0:
         raise ValueError("alpha must not be 0")
-    return joined(x < 0, alpha * expm1(x / alpha), x)
+    return joined(x <= 0, alpha * expm1(x / alpha), x)
 
 
 @_activation(

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from opconform.bounds import plain, uncertain, without_derivative
+from opconform.bounds import plain, without_derivative
 from opconform.core.case import Source
 from opconform.core.dtypes import FLOATS, INTEGERS, NUMBERS, SIGNED, UNSIGNED, integer_range
 from opconform.ops.definition import Domain, Exact, Input, Rounded, Setting, Tensor, operator
@@ -14,8 +14,6 @@ from opconform.ops.families.elementwise import BROADCASTING, ELEMENTWISE
 
 # Stands for a power too large for any integer dtype, which is then not judged.
 _TOO_LARGE = 2**64
-# Below the square root of float32's range, beyond which no error bound is kept for a gradient.
-_SAFE_FOR_GRADIENTS = 2.0**63
 
 
 def _integers(low: int, high: int, dtypes: tuple[str, ...] = INTEGERS) -> Input:
@@ -81,9 +79,7 @@ def mod(a: Tensor, b: Tensor, *, fmod: Literal[0, 1] = 0, setting: Setting) -> T
         return remainder
     quotient = plain(a) / plain(b)
     clear_of_jumps = np.abs(quotient - np.rint(quotient)) > np.abs(quotient) * 2**-30
-    in_range = np.maximum(np.abs(plain(a)), np.abs(plain(b))) < _SAFE_FOR_GRADIENTS
-    # The remainder is exact, but a difference of two has the errors of a.
-    return without_derivative(uncertain(remainder, steps=1, of=a), ~(clear_of_jumps & in_range))
+    return without_derivative(remainder, ~clear_of_jumps)
 
 
 @operator(dtypes=FLOATS + SIGNED, family=ELEMENTWISE, accuracy=Exact(), silent=_lowest_integer)

@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 import scipy
 
-from opconform.bounds import plain, without_derivative
 from opconform.core.dtypes import FORMATS
 from opconform.ops.definition import Input, Operator, Tensor, operator
 from opconform.ops.draft import Draft
@@ -37,11 +36,6 @@ def _alike_in_size(operator: Operator, dtype: str) -> Iterator[Draft]:
         yield edge(operator, name, (259,), inputs=dict.fromkeys("ab", drawn("magnitudes", sizes)), grad=judged)
     for name, centre in (("both-high", 1000.0), ("both-low", -1000.0)):
         yield edge(operator, name, (259,), inputs=dict.fromkeys("ab", drawn("normal", (centre, 4))), grad=True)
-
-
-def _angle(x: Tensor, scale: Tensor = 1) -> Tensor:
-    """x, with no gradient judged where the function changes within `scale`, and no difference could confirm one."""
-    return without_derivative(x, np.abs(plain(x)) > scale * 2**26)
 
 
 _of_positive = partial(operator, family=ELEMENTWISE, inputs={"x": Input(domain=(0.01, 8))})
@@ -98,19 +92,19 @@ def erf(x: Tensor) -> Tensor:
 @_of_angle()
 def sin(x: Tensor) -> Tensor:
     """The sine."""
-    return np.sin(_angle(x))
+    return np.sin(x)
 
 
 @_of_angle()
 def cos(x: Tensor) -> Tensor:
     """The cosine."""
-    return np.cos(_angle(x))
+    return np.cos(x)
 
 
 @_of_angle()
 def tan(x: Tensor) -> Tensor:
     """The tangent."""
-    return np.tan(_angle(x, np.abs(np.cos(plain(x)))))
+    return np.tan(x)
 
 
 @_of_fraction()

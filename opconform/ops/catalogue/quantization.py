@@ -110,6 +110,7 @@ def _like_scale(shapes: Mapping[str, Shape], attrs: Attrs) -> Shape:
     family=QUANTIZING,
     validate=_can_quantize,
     silent=_rounding_decides,
+    differentiable=False,
 )
 def quantize_linear(
     x: Tensor,

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from opconform.core.dtypes import FLOATS, NUMBERS, SIGNED, Shape, round_to, widen
-from opconform.ops.definition import Exact, Input, Operator, Setting, Tensor, operator
+from opconform.ops.definition import Exact, Input, Operator, Rounded, Setting, Tensor, operator
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.edges import edge, is_lead
 from opconform.ops.families.elementwise import BROADCASTING, ELEMENTWISE, in_each_mode
@@ -115,7 +115,18 @@ def hard_sigmoid(x: Tensor, *, alpha: float = 0.2, beta: float = 0.5) -> Tensor:
     return np.clip(alpha * x + beta, 0, 1)
 
 
-@operator(family=ELEMENTWISE, inputs=_WIDE, points=(-3, 3), silent=lambda x: x == -np.inf)
+def _through_relu6(x: Tensor) -> Tensor:
+    """The form in which hard swish was published, which rounds above 3 too."""
+    return x * np.clip(x + 3, 0, 6) / 6
+
+
+@operator(
+    family=ELEMENTWISE,
+    inputs=_WIDE,
+    accuracy=Rounded(also=[_through_relu6]),
+    points=(-3, 3),
+    silent=lambda x: x == -np.inf,
+)
 def hard_swish(x: Tensor) -> Tensor:
     """x times x/6 + 1/2, the latter limited to [0, 1]."""
     return x * np.clip(x / 6 + 0.5, 0, 1)

@@ -90,6 +90,7 @@ def _special(operator: Operator, dtype: str, admits: Admits) -> Iterator[Draft]:
 def _magnitudes(operator: Operator, dtype: str) -> Iterator[Draft]:
     ranges: Mapping[str, Sequence[float]] = magnitude_ranges(dtype)
     if dtype in INTEGERS:
+        # These are drawn as float64, so the special values must see to integers that it cannot hold.
         low, high = integer_range(dtype)
         ranges = {"any-size": (1, high) if low else (1, high, 1)}
     for name, sizes in ranges.items():
