@@ -14,7 +14,8 @@ from opconform.core.dtypes import FORMATS, Array
 
 # The later ones are for inputs at the edge of the domain, or far larger than the scale on which the function bends.
 _RELATIVE_STEPS = (2.0**-20, 2.0**-32, 2.0**-40)
-_MOST_BEND = 0.1
+# Two steps contradict the prediction if they are this many times nearer to each other than to it.
+_CONCORD = 100
 _REFERENCE_ROUNDING = 8 * FORMATS["float64"].roundoff
 
 
@@ -42,10 +43,9 @@ def differences_agree(
         nudged = [np.asarray(x + step * directions[at]) if at in directions else x for at, x in enumerate(arguments)]
         return plain_outputs(trial, nudged)
 
-    bounded = True
+    bounded, previous = True, math.nan
     for step in _RELATIVE_STEPS:
         measured, noise = 0.0, _REFERENCE_ROUNDING * mass / step  # the nudged inputs are rounded too
-        bend = change = 0.0
         for above, below, (output, weights) in zip(moved(step), moved(-step), weighted, strict=True):
             if weights is not None and isinstance(output, Tracked):
                 counted, known = np.isfinite(weights), np.isfinite(output.bound)
@@ -54,11 +54,12 @@ def differences_agree(
                 # The second difference covers curvature, and any kink or jump within the step.
                 second = np.abs((above - output.value) + (below - output.value))
                 doubt = second + _REFERENCE_ROUNDING * roundings
-                bend += float(np.sum(second, where=counted))
-                change += float(np.sum(np.abs(above - below), where=counted))
                 measured += float(np.sum(weights * (above - below), where=counted)) / (2 * step)
                 noise += float(np.sum(np.abs(weights) * doubt, where=counted)) / step
-        if math.isfinite(measured - predicted + slack + noise) and abs(measured - predicted) <= slack + noise:
+        miss = abs(measured - predicted)
+        if bounded and _CONCORD * abs(measured - previous) < miss:
+            return False
+        if miss <= slack + noise < math.inf:
             return True
-    # If even the shortest step bends the outputs this much, it has leapt over what it should measure.
-    return False if bounded and math.isfinite(measured) and bend <= _MOST_BEND * change else None
+        previous = measured
+    return None
