@@ -14,7 +14,7 @@ from opconform.core.dtypes import FORMATS, Array
 
 # The later ones are for inputs at the edge of the domain, or far larger than the scale on which the function bends.
 _RELATIVE_STEPS = (2.0**-20, 2.0**-32, 2.0**-40)
-# Two steps contradict the prediction if they are this many times nearer to each other than to it.
+# Two steps contradict the prediction if they are this many times nearer to each other than to it, or to 0.
 _CONCORD = 100
 _REFERENCE_ROUNDING = 8 * FORMATS["float64"].roundoff
 
@@ -52,12 +52,11 @@ def differences_agree(
                 bounded &= bool(np.all(known, where=counted))
                 roundings = np.abs(output.value) + np.where(known, output.bound, 0.0) / output.precision.accumulator
                 # The second difference covers curvature, and any kink or jump within the step.
-                second = np.abs((above - output.value) + (below - output.value))
-                doubt = second + _REFERENCE_ROUNDING * roundings
+                doubt = np.abs((above - output.value) + (below - output.value)) + _REFERENCE_ROUNDING * roundings
                 measured += float(np.sum(weights * (above - below), where=counted)) / (2 * step)
                 noise += float(np.sum(np.abs(weights) * doubt, where=counted)) / step
         miss = abs(measured - predicted)
-        if bounded and _CONCORD * abs(measured - previous) < miss:
+        if bounded and _CONCORD * abs(measured - previous) < min(miss, abs(measured)):
             return False
         if miss <= slack + noise < math.inf:
             return True
