@@ -211,3 +211,13 @@ def test_chances_of_0_and_1_leave_bernoulli_no_choice():
     law = Bernoulli(np.array([0.0, 1, 0, 1]), "float32")
     assert not law.impossible([np.array([0.0, 1, 0, 1])], "float32").any()
     assert law.impossible([np.array([1.0, 0, 1, 0])], "float32").all()
+
+
+def test_a_pad_gradient_may_be_added_up_in_its_dtype():
+    def in_place(cotangent, x, *, pads, mode, **attrs):
+        numbers = np.pad(np.arange(1, x.size + 1).reshape(x.shape), np.reshape(pads, (2, -1)).T, mode)
+        gradient = np.zeros(x.size + 1, x.dtype)
+        np.add.at(gradient, numbers, cotangent)
+        return gradient[1:].reshape(x.shape)
+
+    assert {result.status for result in results("pad", Altered(unchanged, in_place), "bfloat16")} == {"pass"}

@@ -82,7 +82,7 @@ known:
       The scalar index 1 with depth 2 is refused by shape inference, which wants at least one axis. The text of ONNX
       sets no least rank, and by it the answer is [off, on].
 
-  - case: "one_hot/edge.empty[*"
+  - case: "one_hot/edge.empty[*,axis=-1]"
     check: output
     status: crash
     versions: "<1.23"

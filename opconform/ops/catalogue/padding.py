@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from opconform.bounds import looked_up
 from opconform.core.dtypes import ALL, Array, Shape
 from opconform.ops.attributes import Element
 from opconform.ops.definition import Exact, Tensor, operator
@@ -58,13 +59,14 @@ def pad(
     mode: Literal["constant", "reflect", "edge", "wrap"] = "constant",
 ) -> Tensor:
     """Add elements at the ends of axes, or remove them where a pad is negative."""
+    index = [np.arange(length) for length in data.shape]
     for axis, places in _places(data.shape, pads, axes).items():
         length = data.shape[axis]
         if mode == "constant":
             slab = (*data.shape[:axis], 1, *data.shape[axis + 1 :])
             fill = np.full(slab, 0 if constant_value is None else constant_value, data.dtype)
-            at = np.arange(places.start, places.stop)
-            data = np.take(np.concatenate([data, fill], axis), np.where((at >= 0) & (at < length), at, length), axis)
+            data, at = np.concatenate([data, fill], axis), np.arange(places.start, places.stop)
+            index[axis] = np.where((at >= 0) & (at < length), at, length)
         else:
-            data = np.take(data, _sources(places, _cropped(places, length), mode), axis)
-    return data
+            index[axis] = _sources(places, _cropped(places, length), mode)
+    return looked_up(data, np.ix_(*index))

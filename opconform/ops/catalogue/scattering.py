@@ -19,8 +19,7 @@ _ACCURACY = Rounded(unless=lambda attrs: attrs["reduction"] == "none")
 
 def _reduced(rows: Tensor, reduction: Reduction) -> Tensor:
     if reduction == "mul":
-        # A backward kernel may multiply by each factor and divide by it again.
-        return np.prod(uncertain_gradient(rows, 1), axis=1)
+        return np.prod(rows, axis=1)
     if reduction != "add":
         return np.max(rows, axis=1) if reduction == "max" else np.min(rows, axis=1)
     total = np.sum(rows, axis=1)
@@ -43,6 +42,9 @@ def _scattered(data: Tensor, index: tuple[Array, ...], updates: Tensor, reductio
             raise ValueError("two indices name the same element, which only a reduction allows")
         origins[places] = data.size + order
         return pool[origins].reshape(data.shape)
+    if reduction == "mul":
+        # A backward kernel may multiply by each factor and divide by it again, even where nothing arrives.
+        pool = uncertain_gradient(pool, 2)
     # The elements that get equally many updates are reduced together, as the rows of one matrix.
     parts = [pool]
     for count in np.unique(counts):
