@@ -48,7 +48,7 @@ def write_reproducer(
     """`arguments` holds the lists that `run` takes, by the names of its parameters."""
     given = {id(array): f"{name}[{place}]" for name, arrays in arguments.items() for place, array in enumerate(arrays)}
     entries = [f'        "{name}": {given.get(id(array)) or _literal(array)},' for name, array in feeds.items()]
-    has_bfloat16 = any(dtypes.name_of(it.dtype) == "bfloat16" for it in (*feeds.values(), *outputs))
+    has_bfloat16 = "bfloat16" in [*(it.dtype.name for it in feeds.values()), *(it.dtype.name for it in outputs)]
     inherited = {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ}
     environment = {"ORT_DISABLE_TELEMETRY": "1", **inherited}
     lines = [

@@ -8,6 +8,7 @@ from pathlib import Path
 import onnx
 import pytest
 
+from opconform.core.case import Source
 from opconform.core.errors import UsageError
 from opconform.core.report import Report
 from opconform.ops.draft import InputDraft
@@ -102,6 +103,12 @@ def test_a_backends_own_script_is_taken_only_if_it_shows_the_fault(hook, shortfa
     assert shortfall in script.shortfall
     assert ("kernels.py')" in (tmp_path / "bug/repro.py").read_text()) == bool(shortfall)
     assert not (tmp_path / "outside").exists()
+
+
+def test_the_last_resort_is_a_script_that_runs_the_spec(project, failure_of, tmp_path):
+    draft = {"shape": (4000,), "attrs": {"seed": 1}, "inputs": {"x": InputDraft(Source("fill", 0.5))}}
+    script = repro(failure_of(f"{project / 'samplers.py'}:Repeating", "bernoulli", **draft), tmp_path, seconds=0).script
+    assert (script.shows_fault, script.needs) == (True, "opconform and the backend")
 
 
 def test_a_known_failure_of_onnx_runtime_comes_with_its_model(opconform, run_script, tmp_path):

@@ -68,24 +68,49 @@ def exit_code_of(path):
     return 0
 
 
-@pytest.mark.parametrize(("name", "dtype", "draft", "says"), FAILURES, ids=[row[0] for row in FAILURES])
-def test_it_fails_on_the_wrong_kernel_alone(name, dtype, draft, says, tmp_path, capsys, monkeypatch):
+@pytest.fixture
+def assert_tells_wrong_from_right(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(sys, "path", [*sys.path])
+
+    def check(callee, case, check, says):
+        seen = observe(replace(case, samples=0), check, 0, callee)
+        script = next(candidate_scripts(seen, callee, 60, ["a line\nimport this"], []))
+        for file, content in script.files.items():
+            (tmp_path / file).write_bytes(content)
+        path = tmp_path / "repro.py"
+
+        assert exit_code_of(path) == 1
+        printed = capsys.readouterr().out
+        assert says in printed
+        assert "got" in printed and "expected" in printed
+
+        path.write_text(path.read_text().replace("\n\ndef run(", "\nbackend = module.CORRECT\n\ndef run(", 1))
+        assert exit_code_of(path) == 0
+        printed = capsys.readouterr().out
+        assert printed.endswith("No fault.\n")
+        assert "Zen" not in printed
+
+    return check
+
+
+@pytest.mark.parametrize(("name", "dtype", "draft", "says"), FAILURES, ids=[row[0] for row in FAILURES])
+def test_it_fails_on_the_wrong_kernel_alone(name, dtype, draft, says, assert_tells_wrong_from_right):
     fault, callee = FAULTS[name], Local(Planted(name), f"{SUPPORT / 'faults.py'}:Planted:fault={name}")
-    case = resolve(get_operator(fault.op), Draft("test", **draft), dtype)
-    seen = observe(replace(case, samples=0), fault.check, 0, callee)
-    script = next(candidate_scripts(seen, callee, 60, ["a line\nimport this"], []))
-    for file, content in script.files.items():
-        (tmp_path / file).write_bytes(content)
-    path = tmp_path / "repro.py"
+    assert_tells_wrong_from_right(
+        callee, resolve(get_operator(fault.op), Draft("test", **draft), dtype), fault.check, says
+    )
 
-    assert exit_code_of(path) == 1
-    printed = capsys.readouterr().out
-    assert says in printed
-    assert "got" in printed and "expected" in printed
 
-    path.write_text(path.read_text().replace("\n\ndef run(", "\nbackend = module.CORRECT\n\ndef run(", 1))
-    assert exit_code_of(path) == 0
-    printed = capsys.readouterr().out
-    assert printed.endswith("No fault.\n")
-    assert "Zen" not in printed
+@pytest.mark.parametrize(
+    ("op", "draft", "says"),
+    [
+        ("bernoulli", Draft("test", (2,), {"seed": 1}, cycling(0, 1)), "2 of 2 draws are impossible"),
+        ("bernoulli", Draft("test", (2000,), {"seed": 1}), "do not follow the law"),
+        ("multinomial", Draft("test", (1, 3), {"seed": 1, "sample_size": 999}, cycling(0, 1, 2)), "do not follow"),
+        ("dropout", Draft("test", (2000,), {"seed": 1, "training_mode": 1}), "do not follow the law"),
+        ("dropout", Draft("test", (40,), {"seed": 1, "training_mode": 1, "ratio": 0.25}, outputs=2), "are wrong"),
+    ],
+)
+def test_a_discrete_law_is_tested_too(op, draft, says, project, assert_tells_wrong_from_right):
+    callee = Local(runpy.run_path(str(project / "samplers.py"))["Skewed"](), f"{project / 'samplers.py'}:Skewed")
+    assert_tells_wrong_from_right(callee, resolve(get_operator(op), draft, "float32"), "distribution", says)

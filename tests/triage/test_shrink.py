@@ -69,6 +69,12 @@ def test_one_element_is_found_in_the_middle_without_a_hint_of_where_it_is(smalle
     assert seen.trial.inputs[0].tolist() == [-math.inf]
 
 
+def test_two_elements_far_apart_are_brought_together(smallest):
+    inputs = {"x": InputDraft(overrides=(("17", math.inf), ("800", math.nan)))}
+    seen = smallest(Planted("has_inf_takes_a_maximum_that_nan_poisons"), "has_inf", shape=(1000,), inputs=inputs)
+    assert str(seen.trial.inputs[0].tolist()) == "[inf, nan]"
+
+
 def test_tied_axes_shrink_together_though_all_have_one_length(smallest):
     seen = smallest(Spoilt(lambda call: call.inputs[0].shape[-1] > 4), "mat_mul", shape=(24, 24))
     assert [math.prod(shape) for shape in shapes(seen)] == [5, 5]
@@ -101,10 +107,13 @@ def test_a_gradient_check_is_narrowed_to_the_input_whose_gradient_is_wrong(small
     assert (seen.case.grad, shapes(seen)) == ((("x",),), [(1,), (1,)])
 
 
-def test_indices_stay_in_range(smallest):
-    inputs = {"data": InputDraft(shape=(40, 6)), "indices": InputDraft(shape=(30,))}
-    seen = smallest(Spoilt(lambda call: 1), "gather", inputs=inputs)
-    assert seen.case.elements == 2
+def test_indices_follow_the_elements_that_they_name(smallest):
+    inputs = {
+        "data": InputDraft(shape=(40,), overrides=(("23", 7.0),)),
+        "indices": InputDraft(Source("values", (3, -17, 39))),
+    }
+    seen = smallest(Spoilt(lambda call: call.inputs[0][call.inputs[1]] == 7), "gather", inputs=inputs)
+    assert [array.tolist() for array in seen.trial.inputs] == [[7.0], [0]]
 
 
 def test_invalid_input_stays_invalid_for_the_same_reason(smallest):

@@ -29,6 +29,12 @@ class Offspring:
 
     case: Case
     aliases: tuple[str, ...]
+    stock: Stock
+
+    def distant_aliases(self) -> Iterator[str]:
+        """Its ids under the names of all the operator's other edge cases."""
+        rest = self.case.id.removeprefix(f"{self.case.op}/{self.case.name}")
+        return (f"{self.case.op}/{name}{rest}" for name in dict.fromkeys(draft.name for draft in self.stock.own))
 
 
 def breed(operator: Operator, dtype: str, seed: int) -> Iterator[Offspring]:
@@ -60,7 +66,7 @@ def _offspring(stock: Stock, rng: random.Random, name: str, seed: int) -> Offspr
         case = replace(case, samples=_SAMPLES)
     if not _is_small_and_valid(stock.operator, case, seed):
         return None
-    return Offspring(case, tuple(dict.fromkeys(_aliases(stock, draft, breeding.ancestors))))
+    return Offspring(case, tuple(dict.fromkeys(_aliases(stock, draft, breeding.ancestors))), stock)
 
 
 def _is_small_and_valid(operator: Operator, case: Case, seed: int) -> bool:

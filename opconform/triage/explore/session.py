@@ -3,7 +3,7 @@
 import math
 import time
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -164,18 +164,23 @@ class _Exploration:
             self._unchecked.append(finished)
         for result in finished.results:
             if result.status in FAILING:
-                self._excuse(result, offspring.aliases)
+                self._excuse(result, offspring)
                 self._failing[result.id] = offspring.case
         for death in finished.deaths:
             self._verdict.object(ExitCode.FAILED, str(death))
         self._results += finished.results
 
-    def _excuse(self, result: Result, aliases: Sequence[str]) -> None:
+    def _excuse(self, result: Result, offspring: Offspring) -> None:
         """A pass is left alone: that a relative of a known failure passes does not show it mended."""
-        relatives = [replace(result, id=alias) for alias in (result.id, *aliases)]
+        if (reason := self._known_reason(result, (result.id, *offspring.aliases))) is not None:
+            result.status, result.known = "xfail", reason
+        elif reason := self._known_reason(result, offspring.distant_aliases()):
+            result.known = f"None covers this case, but compare: {reason}"
+
+    def _known_reason(self, result: Result, aliases: Iterable[str]) -> str | None:
+        relatives = [replace(result, id=alias) for alias in aliases]
         self._ledger.apply(relatives)
-        if excused := next((it for it in relatives if it.status == "xfail"), None):
-            result.status, result.known = excused.status, excused.known
+        return next((it.known for it in relatives if it.status == "xfail"), None)
 
     def _conclude(self) -> Report:
         settings, verdict = self._settings, self._verdict

@@ -19,7 +19,8 @@ from opconform.runner.labels import parse_label
 from opconform.runner.lifetime import backend_environment
 from opconform.triage.probe import Observation
 from opconform.triage.script.assemble import module_text, script_text
-from opconform.triage.script.statements import Body, NoTest, kernel_name, write_body
+from opconform.triage.script.laws import NoTest
+from opconform.triage.script.statements import Body, kernel_name, write_body
 from opconform.triage.script.through_backend import through_backend
 from opconform.triage.symptom import without_numbers
 
@@ -31,10 +32,10 @@ _FAULT = re.compile(r"^FAULT \((\w+)\): ", re.MULTILINE)
 _SHOWN_AS = {"history": ("values",), "memory": ("error",)}
 _MESSAGE_TAIL = 24
 _THROUGH_RUNNER = """\
-spec = str(Path(__file__).with_name({spec!r}))
+spec = str(Path(__file__).resolve().with_name({spec!r}))
 with tempfile.TemporaryDirectory() as reports:
     command = [sys.executable, "-m", "opconform", "run", spec, *{arguments!a}, "--out", reports]
-    if code := subprocess.call(command):
+    if code := subprocess.call(command, cwd={folder!a}):
         sys.exit(code) if code != 1 else report_fault({kind!r}, "see above")"""
 
 
@@ -72,6 +73,8 @@ def candidate_scripts(
     kind = seen.evidence.kind
 
     def script(kernel: Reproducer, body: Body, needs: str, shortfall: str = "") -> Script:
+        if any("ml_dtypes." in code for code in (kernel.source, *body.lines)):
+            needs += ", with ml_dtypes for bfloat16"
         header = [*comments, "", f"It exits with 1 while the fault is there. It needs {needs}."]
         supervised = kind in ("crash", "timeout") and bool(body.requests)
         text = script_text(header, kernel.source, body.lines, supervised=supervised)
@@ -92,7 +95,8 @@ def candidate_scripts(
         needs = f"the backend's {'file' if label.file else 'package'}, what that imports, and NumPy"
         yield script(kernel, body, needs, shortfall)
         shortfall = "no script without opconform showed the fault"
-    lines = _THROUGH_RUNNER.format(spec=SPEC, arguments=rerun, kind=_SHOWN_AS.get(kind, (kind,))[0]).splitlines()
+    shown_as = _SHOWN_AS.get(kind, (kind,))[0]
+    lines = _THROUGH_RUNNER.format(spec=SPEC, arguments=rerun, folder=str(Path.cwd()), kind=shown_as).splitlines()
     yield script(Reproducer(""), Body(lines, [], {}), "opconform and the backend", shortfall)
 
 

@@ -79,7 +79,9 @@ def check_form(name: str, got: Any, dtype: Any, shape: tuple[int, ...]) -> None:
         report_fault("shape", f"{name!a}: got {got.shape}, expected {shape}")
 
 
-def check_values(name: str, got: Any, dtype: Any, expected: Any, allowance: Any = 0, zero_signs: bool = False) -> None:
+def check_values(
+    name: str, got: Any, dtype: Any, expected: Any, allowance: Any = 0, zero_signs: bool = False, kind: str = "values"
+) -> None:
     """`allowance` is the error that rounding may cause in each element, and inf where any value will do."""
     show(ascii(name), got, expected)
     check_form(name, got, dtype, expected.shape)
@@ -97,7 +99,7 @@ def check_values(name: str, got: Any, dtype: Any, expected: Any, allowance: Any 
     if len(wrong):
         at = tuple(wrong[0].tolist())
         first = f"the first at {list(at)}: got {got[at]}, expected {expected[at]}"
-        report_fault("values", f"{name!a}: {len(wrong)} of {got.size} elements are wrong, {first}")
+        report_fault(kind, f"{name!a}: {len(wrong)} of {got.size} elements are wrong, {first}")
 
 
 def check_rounding(got: Any, expected: Any) -> None:
@@ -144,6 +146,27 @@ def check_independence(draws: Any, median: float, lag: int) -> None:
     show(f"correlation at lag {lag}", products.mean(), f"0 +- {limit}")
     if abs(products.mean()) > limit:
         report_fault("distribution", "the draws are not independent")
+
+
+def check_outcomes(draws: Any, chances: Any, grain: float) -> None:
+    """`chances[k]` is each element's chance of being k, which a kernel may miss by `grain`.
+
+    By Bernstein's inequality, a correct kernel passes a limit here once in 1e9 runs.
+    """
+    tables = [np.broadcast_to(chance, draws.shape) for chance in chances]
+    possible = np.any([(draws == outcome) & (table > 0) for outcome, table in enumerate(tables)], axis=0)
+    if not possible.all():
+        show("draws", draws, f"0 to {len(tables) - 1}, with the chances {chances}")
+        report_fault("distribution", f"{np.count_nonzero(~possible)} of {draws.size} draws are impossible")
+    surprise = np.log(2e9 * 3 * len(tables))
+    for outcome, table in enumerate(tables):
+        for among in (table >= 0, table < 0.5, table > 0.5):
+            count, chance = np.count_nonzero(draws[among] == outcome), table[among]
+            slack = grain * chance.size
+            limit = slack + surprise * 2 / 3 + np.sqrt(2 * surprise * (np.sum(chance * (1 - chance)) + slack))
+            if abs(count - chance.sum()) > limit:
+                show(f"of {chance.size} draws, those that are {outcome}", count, f"{chance.sum()} +- {limit}")
+                report_fault("distribution", "the draws do not follow the law")
 
 
 def check_repeats(first: Any, second: Any) -> None:

@@ -1,32 +1,20 @@
 """The body of a script: the calls that a failing check made, and the tests of their results."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 
 from opconform.checks.chain_rule import chain_rule_gradients
-from opconform.checks.distribution import law_of
 from opconform.checks.expectation import Expectation
 from opconform.checks.expected_outputs import expected_outputs
 from opconform.checks.literals import with_literal
-from opconform.checks.statistics import FALSE_ALARM_RATE
 from opconform.checks.trial import Trial
-from opconform.core.dtypes import Array, widen
 from opconform.core.exchange import Request
 from opconform.ops.evaluate import quietly
-from opconform.ops.laws import Continuous
 from opconform.triage.probe import Observation
+from opconform.triage.script.laws import law_statements
 from opconform.triage.script.literals import Literals, dtype_code
-
-_TAILS = 10.0 ** np.arange(-5, -1.9, 0.5)
-_LEVELS = np.concatenate([[0], _TAILS, np.arange(1, 32) / 32, 1 - _TAILS[::-1], [1]])
-
-
-class NoTest(Exception):
-    """The check cannot be written in NumPy alone."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +74,7 @@ class _Writer:
             for place, info in enumerate(requests[-1].call.outputs):
                 yield f"check_form({info.name!a}, results[{place}], {dtype_code(info.dtype)}, {info.shape})"
             if evidence.kind == "distribution":
-                yield self._test_of_law(requests[-1])
+                yield from law_statements(seen, self.literals)
             return
         yield "draws = []"
         for request in requests if is_stuck else (requests[0], requests[-1]):
@@ -94,20 +82,6 @@ class _Writer:
             yield "draws.append(results[0])"
         index = evidence.worst[0].index if is_stuck else "..."
         yield "check_repeats(*draws)" if len(seeds) == 1 else f"check_varies({evidence.kind!r}, draws, {index})"
-
-    def _test_of_law(self, request: Request) -> str:
-        trial, dtype = self._seen.trial, self._seen.trial.output_dtypes[0]
-        draws = widen(self._seen.exchanges[-1][1].arrays[0])
-        law = trial.once(
-            law_of, None if request.call.attrs.get("shape") == trial.case.attrs.get("shape") else draws.size
-        )
-        if not isinstance(law, Continuous):
-            raise NoTest("the test of this operator's law needs opconform")
-        if law.impossible([draws], dtype).any():
-            return "check_support(results[0], {!r}, {!r})".format(*law.support(dtype))
-        if lag := re.search(r"draws (\d+) apart", self._seen.verdict.message):
-            return f"check_independence(results[0], {float(law.quantile(np.array(0.5)))!r}, {lag[1]})"
-        return "check_share(results[0], {!r}, {!r}, {}, {})".format(*_least_likely_range(law, draws, dtype))
 
     def _kernel(self, request: Request) -> str:
         attrs = [repr(earlier.call.attrs) for earlier in self.requests]
@@ -161,16 +135,3 @@ class _Writer:
         for mismatch in evidence.worst if is_blamed else ():
             values[mismatch.index], allowance[mismatch.index] = mismatch.expected, mismatch.allowance
         return Expectation(name, trial.setting.dtypes[name], values, allowance)
-
-
-def _least_likely_range(law: Continuous, draws: Array, dtype: str) -> tuple[float, float, int, int]:
-    """The range between two quantiles whose count is furthest from what the law allows, and those limits."""
-    edges = np.concatenate([[-np.inf], law.quantile(_LEVELS[1:-1]), [np.inf]])
-    least, most = (np.concatenate([[0], it, [1]]) for it in law.chance_below(_LEVELS[1:-1], dtype))
-    start, stop = np.triu_indices(edges.size, 1)
-    below = np.searchsorted(np.sort(draws, axis=None), edges)
-    counts = below[stop] - below[start]
-    fewest = scipy.stats.binom.ppf(FALSE_ALARM_RATE / 2, draws.size, np.clip(least[stop] - most[start], 0, 1))
-    greatest = scipy.stats.binom.isf(FALSE_ALARM_RATE / 2, draws.size, np.clip(most[stop] - least[start], 0, 1))
-    worst = np.argmax(np.maximum(fewest - counts, counts - greatest) / (greatest - fewest + 1))
-    return float(edges[start[worst]]), float(edges[stop[worst]]), int(fewest[worst]), int(greatest[worst])

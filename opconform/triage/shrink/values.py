@@ -73,4 +73,4 @@ def _to_digits(values: Array, digits: int) -> Array:
     unit = 10.0 ** (np.floor(np.log10(np.abs(values))) + 1 - digits)
     whole = np.rint(values / unit)
     # A tenth is no float, but ten is.
-    return np.where(unit < 1, whole / np.rint(1 / unit), whole * unit)
+    return np.asarray(np.where(unit < 1, whole / np.rint(1 / unit), whole * unit))

@@ -1,0 +1,72 @@
+"""The statements of a script that test a random operator's draws against their law."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import scipy
+
+from opconform.checks.distribution import law_of
+from opconform.checks.statistics import FALSE_ALARM_RATE
+from opconform.core.dtypes import Array, widen
+from opconform.ops.discrete_laws import Bernoulli, Categorical, Thinned
+from opconform.ops.laws import Continuous
+from opconform.triage.probe import Observation
+from opconform.triage.script.literals import Literals, dtype_code
+
+_TAILS = 10.0 ** np.arange(-5, -1.9, 0.5)
+_LEVELS = np.concatenate([[0], _TAILS, np.arange(1, 32) / 32, 1 - _TAILS[::-1], [1]])
+
+
+class NoTest(Exception):
+    """The check cannot be written in NumPy alone."""
+
+
+def law_statements(seen: Observation, literals: Literals) -> Iterator[str]:
+    """For `results`, those of the check's last call. Raises NoTest."""
+    trial, (request, reply) = seen.trial, seen.exchanges[-1]
+    is_extra_call = request.call.attrs.get("shape") != trial.case.attrs.get("shape")
+    law = trial.once(law_of, reply.arrays[0].size if is_extra_call else None)
+    if isinstance(law, Continuous):
+        yield _of_continuous(law, widen(reply.arrays[0]), trial.output_dtypes[0], seen.verdict.message)
+        return
+    if isinstance(law, Bernoulli):
+        draws, chances = "results[0]", np.stack([1 - law.chances, law.chances])
+    elif isinstance(law, Categorical):
+        draws, chances = "results[0]", law.chances.T[:, :, None]
+    elif isinstance(law, Thinned):
+        has_mask, is_open = len(reply.arrays) > 1, law.overflows | ~np.isfinite(law.scaled)
+        yield f"kept = {'results[1]' if has_mask else 'results[0] != 0'}"
+        yield f"expected = np.where(kept, {literals.array(np.asarray(law.scaled))}, 0)"
+        yield f"allowance = {literals.allowance(np.where(is_open, np.inf, law.allowance))}"
+        dtype = dtype_code(reply.arrays[0].dtype)
+        yield f"check_values('out', results[0], {dtype}, expected, allowance, kind='distribution')"
+        # Without a mask, some elements do not show their fate.
+        shows = np.asarray((~is_open & (np.abs(law.scaled) > law.allowance)) | has_mask)
+        keeping = float(law.keeping.chances.max(initial=0))
+        draws, chances = f"kept[{literals.array(shows)}]", np.array([[1 - keeping], [keeping]])
+    else:
+        raise NoTest("the test of this operator's law needs opconform")
+    yield f"chances = {literals.array(chances)}"
+    yield f"check_outcomes({draws}, chances, {law.grain!r})"
+
+
+def _of_continuous(law: Continuous, draws: Array, dtype: str, message: str) -> str:
+    if law.impossible([draws], dtype).any():
+        return "check_support(results[0], {!r}, {!r})".format(*law.support(dtype))
+    if lag := re.search(r"draws (\d+) apart", message):
+        return f"check_independence(results[0], {float(law.quantile(np.array(0.5)))!r}, {lag[1]})"
+    return "check_share(results[0], {!r}, {!r}, {}, {})".format(*_least_likely_range(law, draws, dtype))
+
+
+def _least_likely_range(law: Continuous, draws: Array, dtype: str) -> tuple[float, float, int, int]:
+    """The range between two quantiles whose count is furthest from what the law allows, and those limits."""
+    edges = np.concatenate([[-np.inf], law.quantile(_LEVELS[1:-1]), [np.inf]])
+    least, most = (np.concatenate([[0], it, [1]]) for it in law.chance_below(_LEVELS[1:-1], dtype))
+    start, stop = np.triu_indices(edges.size, 1)
+    below = np.searchsorted(np.sort(draws, axis=None), edges)
+    counts = below[stop] - below[start]
+    fewest = scipy.stats.binom.ppf(FALSE_ALARM_RATE / 2, draws.size, np.clip(least[stop] - most[start], 0, 1))
+    greatest = scipy.stats.binom.isf(FALSE_ALARM_RATE / 2, draws.size, np.clip(most[stop] - least[start], 0, 1))
+    worst = np.argmax(np.maximum(fewest - counts, counts - greatest) / (greatest - fewest + 1))
+    return float(edges[start[worst]]), float(edges[stop[worst]]), int(fewest[worst]), int(greatest[worst])
