@@ -5,7 +5,7 @@ NATIVE := $(shell find backends/opconform_native -name '*.[ch]' -o -name '*.inc'
 
 export ORT_DISABLE_TELEMETRY ?= 1
 
-.PHONY: run test lint setup clean
+.PHONY: run test lint docs setup clean
 
 run: setup
 	$(BIN)/opconform run specs/ $(ARGS)
@@ -18,6 +18,11 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The list of operators is the last part of its page.
+docs: setup
+	{ sed '/opconform ops --markdown/q' docs/operators.md && echo && $(BIN)/opconform ops --markdown; } > docs/.operators.tmp
+	mv docs/.operators.tmp docs/operators.md
 
 # An editable install has no bytecode, and each backend process would compile it again where Python may not save it.
 setup: $(VENV)/.project

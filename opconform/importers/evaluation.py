@@ -58,7 +58,7 @@ class Evaluation:
         except LeftOut as reason:
             self._outcome = reason
         except Exception as error:  # the evaluator has no exceptions of its own
-            self._outcome = LeftOut(f"it depends on {self._label}, which onnx cannot evaluate: {brief(error)}")
+            self._outcome = LeftOut(f"needs a node that onnx cannot evaluate: {self._label}: {brief(error)}")
 
     def _evaluator(self) -> ReferenceEvaluator:
         # Given a bare node, the evaluator would use the newest opset.

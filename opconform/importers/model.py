@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,14 +14,13 @@ from opconform.checks.trial import Trial
 from opconform.core.case import Case
 from opconform.core.dtypes import FLOATS
 from opconform.importers.model_file import Choices, load_model, model_inputs
-from opconform.importers.node import LeftOut, Tensor, read_node, schema_of
+from opconform.importers.node import LeftOut, Node, Tensor, read_node, schema_of
 from opconform.importers.outcome import Imported
 from opconform.importers.propagation import Propagation, Visit, has_subgraph, known
 from opconform.importers.translate import Translation, leaving_out_refusals, operator_for, translate
+from opconform.ops.definition import Operator
 from opconform.report.text import counted
 
-# They compute nothing that a kernel could get wrong.
-_BOOKKEEPING = ("Constant", "Identity", "Shape", "Size")
 # Their scales suit the model's own data, and would saturate what is drawn.
 _QUANTIZING = ("quantize_linear", "dequantize_linear")
 _MOST_ELEMENTS_TO_TRY = 2**20
@@ -37,16 +36,17 @@ def import_model(path: Path, choices: Choices, *, grad: bool = False) -> Importe
     seen: set[str] = set()
     names: set[str] = set()
     for visit in propagation.walk(model.graph, dict(inputs)):
-        if visit.proto.op_type in _BOOKKEEPING and not visit.proto.domain:
+        if visit.proto.op_type == "Constant":  # as an initializer, it computes nothing
             continue
         try:
-            with leaving_out_refusals():
-                translation = _translation(visit, propagation)
+            operator, node = _node_of(visit, propagation.opsets)
+            with leaving_out_refusals(node):
+                translation = translate(operator, node)
                 draft = replace(translation.draft("", _keeping(translation)), grad=None if grad else False)
-                if (key := repr((translation.operator.name, translation.dtype, draft))) not in seen:
+                if (key := repr((operator.name, translation.dtype, draft))) not in seen:
                     draft = replace(draft, name=_unused(_case_name(path, visit.label), names))
                     _try(translation, translation.case(draft))
-                    imported.add(translation.operator.name, draft, translation.dtype)
+                    imported.add(operator.name, draft, translation.dtype)
                     seen.add(key)
                     names.add(draft.name)
             imported.covered += 1
@@ -55,14 +55,17 @@ def import_model(path: Path, choices: Choices, *, grad: bool = False) -> Importe
     return imported
 
 
-def _translation(visit: Visit, propagation: Propagation) -> Translation:
+def _node_of(visit: Visit, opsets: Mapping[str, int]) -> tuple[Operator, Node]:
     proto = visit.proto
     if has_subgraph(proto):
         advice = ". Give the inputs that decide its condition with --input" if proto.op_type == "If" else ""
-        raise LeftOut(f"{proto.op_type}, with {counted(_inner_nodes(proto), 'node')} inside, is control flow{advice}")
+        raise LeftOut(f"control flow: {proto.op_type}, with {counted(_inner_nodes(proto), 'node')} inside{advice}")
     operator = operator_for(proto)
     outputs = [found if isinstance(found, Tensor) else None for found in visit.outputs]
-    return translate(operator, read_node(proto, schema_of(proto, propagation.opsets), known(visit.inputs), outputs))
+    node = read_node(proto, schema_of(proto, opsets), known(visit.inputs), outputs)
+    if visit.invalid:
+        raise LeftOut(visit.invalid)
+    return operator, node
 
 
 def _inner_nodes(proto: onnx.NodeProto) -> int:

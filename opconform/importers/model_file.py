@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import onnx
 import onnx.inliner
-from google.protobuf.message import DecodeError
 
 from opconform.core.dtypes import Array, Shape, numpy_dtype
 from opconform.core.errors import UsageError
@@ -16,6 +16,7 @@ from opconform.spec.draw import map_array
 from opconform.spec.spelling import suggest
 
 _LFS_POINTER = b"version https://git-lfs"
+_PROSE = ("doc_string", "metadata_props", "producer_name", "producer_version")
 _LARGEST_PROTOBUF = 2**31
 
 
@@ -42,10 +43,12 @@ def load_model(path: Path) -> onnx.ModelProto:
         raise UsageError(f"{path} is a Git LFS pointer, not the model. Fetch it with `git lfs pull`.")
     try:
         model = onnx.load_model_from_string(content)
-    except DecodeError:
+    except Exception:  # a class of protobuf, which is no direct dependency
         raise UsageError(f"{path} is no ONNX model, or is cut short.") from None
     if not model.graph.node:
         raise UsageError(f"{path} is no ONNX model, or has no nodes.")
+    if not _names_are_text(model):
+        raise UsageError(f"{path} is damaged: a name in it is not UTF-8.")
     opset, newest = opsets_of(model).get(""), onnx.defs.onnx_opset_version()
     if not model.opset_import:
         raise UsageError(f"{path} names no opset, so the meaning of its nodes is not known.")
@@ -55,6 +58,18 @@ def load_model(path: Path) -> onnx.ModelProto:
         return onnx.inliner.inline_local_functions(model) if model.functions else model
     except (RuntimeError, onnx.checker.ValidationError) as error:
         raise UsageError(f"the functions of {path} cannot be inlined: {error}") from None
+
+
+def _names_are_text(message: Any) -> bool:
+    """Protobuf hands over bytes where a string is not valid. Prose is never read, so it may be."""
+    for described in message.DESCRIPTOR.fields:
+        if described.type in (described.TYPE_STRING, described.TYPE_MESSAGE) and described.name not in _PROSE:
+            value = getattr(message, described.name)
+            is_single = isinstance(value, str | bytes) or hasattr(value, "DESCRIPTOR")
+            items = ([value] if message.HasField(described.name) else []) if is_single else value
+            if any(isinstance(it, bytes) or not (isinstance(it, str) or _names_are_text(it)) for it in items):
+                return False
+    return True
 
 
 def declared_shape(info: onnx.ValueInfoProto, dims: Mapping[str, int]) -> Shape | None:
@@ -144,7 +159,7 @@ def _sample(info: onnx.ValueInfoProto, path: Path) -> Array:
 def _fed(info: onnx.ValueInfoProto, shape: Shape, sample: Array | None) -> Tensor:
     def read() -> Array:
         if sample is None:
-            raise LeftOut(f"it depends on the elements of an input. Give a sample: --input {info.name}=FILE.npy")
+            raise LeftOut(f"needs the elements of an input: add --input {info.name}=FILE.npy")
         return sample
 
     return Tensor(dtype_name(info.type.tensor_type.elem_type), shape, False, read)

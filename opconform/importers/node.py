@@ -14,7 +14,7 @@ _DTYPE_NAMES = {"float": "float32", "double": "float64"}
 
 
 class LeftOut(Exception):
-    """Why a node becomes no case. Nodes with the same reason are listed together."""
+    """Why a node becomes no case. What stands before a colon is a heading for reasons of one kind."""
 
 
 @dataclass(frozen=True)
@@ -116,5 +116,8 @@ def attribute_value(attribute: onnx.AttributeProto) -> Any:
     if isinstance(value, onnx.TensorProto):
         if onnx.external_data_helper.uses_external_data(value):
             raise LeftOut(f"the attribute {attribute.name} is stored outside the model")
-        return onnx.numpy_helper.to_array(value)
+        try:
+            return onnx.numpy_helper.to_array(value)
+        except (ValueError, TypeError, KeyError):
+            raise LeftOut(f"a tensor cannot be read: the attribute {attribute.name}") from None
     return value.decode(errors="replace") if isinstance(value, bytes) else value

@@ -19,9 +19,10 @@ from opconform.checks.trial import Trial
 from opconform.core.case import Tolerance
 from opconform.core.dtypes import Array, widen
 from opconform.core.errors import RunnerError
-from opconform.importers.node import LeftOut, Tensor, opsets_of, read_node, schema_of
+from opconform.importers.node import LeftOut, Node, Tensor, opsets_of, read_node, schema_of
 from opconform.importers.outcome import Imported
-from opconform.importers.translate import leaving_out_refusals, operator_for, translate
+from opconform.importers.translate import Translation, leaving_out_refusals, operator_for, translate
+from opconform.ops.definition import Operator
 from opconform.ops.evaluate import quietly
 
 DISAGREES = "ONNX and the reference disagree"
@@ -43,21 +44,26 @@ def import_node_cases(tests: Sequence[TestCase]) -> Imported:
     imported = Imported()
     for test in tests:
         try:
-            with leaving_out_refusals(), quietly():
-                _import_case(test, imported)
+            operator, node = _node_of(test)
+            with leaving_out_refusals(node), quietly():
+                _import_case(test, translate(operator, node), imported)
         except LeftOut as reason:
             imported.leave_out(test.name, str(reason))
     return imported
 
 
-def _import_case(test: TestCase, imported: Imported) -> None:
+def _node_of(test: TestCase) -> tuple[Operator, Node]:
     assert test.model and test.data_sets
     if "_expanded" in test.name or len(test.model.graph.node) != 1:
-        raise LeftOut("it is a graph, such as the expansion of a function, not an operator's own node")
+        raise LeftOut("not a single node, or the expansion of a function")
     proto = test.model.graph.node[0]
     operator = operator_for(proto)
     inputs, outputs = map(_tensors, (proto.input, proto.output), test.data_sets[0])
-    translation = translate(operator, read_node(proto, schema_of(proto, opsets_of(test.model)), inputs, outputs))
+    return operator, read_node(proto, schema_of(proto, opsets_of(test.model)), inputs, outputs)
+
+
+def _import_case(test: TestCase, translation: Translation, imported: Imported) -> None:
+    operator = translation.operator
     draft = replace(translation.draft(test.name, keeps=lambda *_: True), tags=("onnx",))
     trial = Trial(translation.case(draft), seed=0)
     if operator.random(trial.case.attrs):
@@ -94,11 +100,11 @@ def _tensor(value: Any) -> Tensor:
 
 
 def _require_agreement(theirs: Array, ours: Expectation, tolerance: Tolerance) -> None:
-    where = f'{DISAGREES} on "{ours.name}"'
+    where = f'{DISAGREES}: output "{ours.name}"'
     if (theirs.dtype, theirs.shape) != (ours.info.dtype, ours.info.shape):
-        raise LeftOut(f"{where}: {theirs.dtype} {list(theirs.shape)} against {ours.dtype} {list(ours.values.shape)}")
+        raise LeftOut(f"{where} is {theirs.dtype} {list(theirs.shape)} against {ours.dtype} {list(ours.values.shape)}")
     # ONNX's runner grants integers the tolerance too, which would hide a wrong index among large ones.
     lenient = ours if theirs.dtype.kind in "biu" else ours.with_tolerance(tolerance, ours.allowance)
     comparison = compare(theirs, lenient)
     if comparison.wrong:
-        raise LeftOut(f"{where}: {spell(comparison.worst[0]).replace('got', 'ONNX has')}")
+        raise LeftOut(f"{where}, {spell(comparison.worst[0]).replace('got', 'ONNX has')}")

@@ -13,6 +13,7 @@ import onnx
 from opconform.core.dtypes import FLOATS, FORMATS, Shape, round_to
 from opconform.importers.node import LeftOut, Node, Tensor
 
+CATALOGUE_OPSET = 28
 # Before this, broadcasting followed other rules.
 OLDEST_OPSET = 7
 # What a later one changes is not known here.

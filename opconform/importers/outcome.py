@@ -1,8 +1,13 @@
 """What an import comes to."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from opconform.ops.draft import Draft
+from opconform.report.text import counted, listed
+
+_MOST_REASONS_OF_A_KIND = 6
+_NAMES_SHOWN = 3
 
 
 @dataclass
@@ -33,3 +38,26 @@ class Imported:
 
     def note(self, name: str, remark: str) -> None:
         self.notes.setdefault(remark, []).append(name)
+
+
+def account(imported: Imported, noun: str, *, in_full: bool) -> Iterator[str]:
+    """Lines that say what was left out or noted, and why."""
+    for title, reasons in (("Left out", imported.left_out), ("Notes on", imported.notes)):
+        if reasons:
+            yield f"{title} {counted(sum(map(len, reasons.values())), noun)}:"
+            yield from (f"{count:7,}  {text}" for count, text in _entries(reasons, in_full))
+            yield ""
+
+
+def _entries(reasons: Mapping[str, list[str]], in_full: bool) -> Iterator[tuple[int, str]]:
+    kinds: dict[str, list[str]] = {}
+    for reason in sorted(reasons, key=lambda reason: (-len(reasons[reason]), reason)):
+        kinds.setdefault(reason.partition(": ")[0], []).append(reason)
+    for heading, kindred in kinds.items():
+        if len(kindred) > _MOST_REASONS_OF_A_KIND and not in_full:
+            subjects = list(dict.fromkeys(reason.split(": ")[1] for reason in kindred))
+            yield sum(len(reasons[it]) for it in kindred), f"{heading}: {listed(subjects, _MOST_REASONS_OF_A_KIND)}"
+            continue
+        for reason in kindred:
+            names = reasons[reason]
+            yield len(names), f"{reason} ({listed(names, len(names) if in_full else _NAMES_SHOWN)})"

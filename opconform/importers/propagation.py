@@ -8,7 +8,7 @@ import math
 from collections import ChainMap
 from collections.abc import Iterator, Mapping, MutableMapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -31,12 +31,17 @@ Scope = MutableMapping[str, Found]
 
 @dataclass(frozen=True)
 class Visit:
-    """A node with its tensors. None stands for one that it skips."""
+    """A node with its tensors. None stands for one that it skips. `invalid` is ONNX's objection to it."""
 
     label: str
     proto: onnx.NodeProto
     inputs: Sequence[Found | None]
     outputs: Sequence[Found | None]
+    invalid: str | None = None
+
+
+class _Invalid(Exception):
+    pass
 
 
 class Propagation:
@@ -60,9 +65,9 @@ class Propagation:
                 yield from self.walk(branch, inner)
                 scope.update(zip(proto.output, (_look_up(inner, info.name) for info in branch.output), strict=False))
                 continue
-            outputs = self._outputs(label, proto, inputs, declared)
-            scope.update({name: found for name, found in zip(proto.output, outputs, strict=True) if found})
-            yield Visit(label, proto, inputs, outputs)
+            visit = self._visit(label, proto, inputs, declared)
+            scope.update({name: found for name, found in zip(proto.output, visit.outputs, strict=True) if found})
+            yield visit
 
     def _stored(self, proto: onnx.TensorProto) -> Tensor:
         @cache
@@ -72,24 +77,34 @@ class Propagation:
             except (OSError, ValueError, TypeError, KeyError, onnx.checker.ValidationError) as error:
                 place = {entry.key: entry.value for entry in proto.external_data}.get("location")
                 if place and not (self._folder / place).exists():
-                    raise LeftOut(f"it needs the external data file {place}, which is missing") from None
-                raise LeftOut(f"the tensor {proto.name} cannot be read: {brief(error)}") from None
+                    raise LeftOut(f"an external data file is missing: {place}") from None
+                raise LeftOut(f"a tensor cannot be read: {proto.name}: {brief(error)}") from None
 
         return Tensor(dtype_name(proto.data_type), tuple(proto.dims), True, read)
 
-    def _outputs(
+    def _visit(
         self,
         label: str,
         proto: onnx.NodeProto,
         inputs: Sequence[Found | None],
         declared: Mapping[str, onnx.ValueInfoProto],
-    ) -> list[Found | None]:
+    ) -> Visit:
         if proto.op_type == "Constant" and [it.name for it in proto.attribute] == ["value"] and len(proto.output) == 1:
-            return [self._stored(proto.attribute[0].t)]
+            return Visit(label, proto, inputs, [self._stored(proto.attribute[0].t)])
+        outputs: list[Found | None]
         try:
-            return list(self._derived(label, proto, known(inputs)))
+            outputs = list(self._derived(label, proto, known(inputs)))
+        except _Invalid as error:
+            unknown = LeftOut(f"after a node that is not valid: {label}")
+            invalid = f"not valid with these shapes: {proto.op_type}: {error}"
+            return Visit(label, proto, inputs, [unknown if name else None for name in proto.output], invalid)
         except LeftOut as reason:
-            return [self._as_declared(declared.get(name), reason) if name else None for name in proto.output]
+            outputs = [reason if name else None for name in proto.output]
+        outputs = [
+            self._as_declared(declared.get(name), found) if isinstance(found, LeftOut) else found
+            for name, found in zip(proto.output, outputs, strict=True)
+        ]
+        return Visit(label, proto, inputs, outputs)
 
     def _as_declared(self, info: onnx.ValueInfoProto | None, reason: LeftOut) -> Found:
         """What the model itself says of a tensor, which may be all that there is to know."""
@@ -101,16 +116,15 @@ class Propagation:
 
         return Tensor(dtype_name(info.type.tensor_type.elem_type), shape, False, read)
 
-    def _derived(self, label: str, proto: onnx.NodeProto, inputs: Sequence[Tensor | None]) -> Iterator[Tensor | None]:
+    def _derived(self, label: str, proto: onnx.NodeProto, inputs: Sequence[Tensor | None]) -> Iterator[Found | None]:
         """By inference from the fixed parameters, else from all parameters, else by running the node."""
         evaluation = Evaluation(label, proto, inputs, self.opsets)
-        present = [tensor for tensor in inputs if tensor]
         is_fixed = proto.op_type in READING_SHAPES_ONLY or (
-            all(tensor.fixed for tensor in present) and not proto.op_type.startswith(_RANDOM)
+            all(tensor.fixed for tensor in inputs if tensor) and not proto.op_type.startswith(_RANDOM)
         )
-        inferred = self._inferred(label, proto, inputs, only_fixed=True)
-        if not inferred:
-            inferred = self._inferred(label, proto, inputs, only_fixed=False)
+        inferred = self._inferred(label, proto, inputs, only_fixed=True) or self._inferred(
+            label, proto, inputs, only_fixed=False
+        )
         for place, name in enumerate(proto.output):
             read = Output(evaluation, sum(map(bool, proto.output[:place])))
             if not name:
@@ -118,18 +132,19 @@ class Propagation:
             elif name in inferred:
                 yield Tensor(*inferred[name], is_fixed, read)
             else:
-                yield Tensor(Tensor.of(read()).dtype, read().shape, is_fixed, read)
+                try:
+                    yield replace(Tensor.of(read()), fixed=is_fixed, read=read)
+                except LeftOut as reason:
+                    yield reason
 
     def _inferred(
         self, label: str, proto: onnx.NodeProto, inputs: Sequence[Tensor | None], *, only_fixed: bool
     ) -> dict[str, tuple[str, tuple[int, ...]]]:
         """The dtype and shape of each output for which ONNX's inference gives both."""
-        try:
-            schema = schema_of(proto, self.opsets)
-        except LeftOut:
-            raise LeftOut(f"it follows {label}, whose outputs are not known") from None
-        if has_subgraph(proto):
-            raise LeftOut(f"it follows {label}, whose outputs are not known")
+        domain = domain_of(proto)
+        if has_subgraph(proto) or not onnx.defs.has(proto.op_type, self.opsets.get(domain, 0), domain):
+            raise LeftOut(f"after a node whose output shapes are not known: {label}")
+        schema = schema_of(proto, self.opsets)
         types, data = {}, {}
         for name, tensor in zip(proto.input, inputs, strict=True):
             if tensor:
@@ -141,7 +156,7 @@ class Propagation:
         try:
             found = onnx.shape_inference.infer_node_outputs(schema, in_plain_domain(proto), types, data, None, imports)
         except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError, ValueError, RuntimeError) as error:
-            raise LeftOut(f"{label} is invalid with these shapes: {brief(error)}") from None
+            raise _Invalid(brief(error)) from None
         if any(it.WhichOneof("value") not in (None, "tensor_type") for it in found.values()):
             raise LeftOut("sequences and optionals are out of scope")
         shapes = {name: declared_shape(onnx.ValueInfoProto(type=it), {}) for name, it in found.items()}

@@ -13,7 +13,7 @@ from opconform.core import dtypes
 from opconform.core.case import Case, Source
 from opconform.core.dtypes import Array, widen
 from opconform.importers.node import LeftOut, Node, Tensor, domain_of, dtype_name
-from opconform.importers.opsets import RENAMED, modernised
+from opconform.importers.opsets import CATALOGUE_OPSET, RENAMED, modernised
 from opconform.ops.attributes import Attribute
 from opconform.ops.definition import Operator
 from opconform.ops.draft import Draft, InputDraft
@@ -60,14 +60,16 @@ class Translation:
 
 
 @contextmanager
-def leaving_out_refusals() -> Iterator[None]:
+def leaving_out_refusals(node: Node) -> Iterator[None]:
     """What would be a spec error is a reason to leave a node out."""
+    is_extended = node.version > CATALOGUE_OPSET and onnx.defs.has(node.op, CATALOGUE_OPSET)
+    heading = f"not valid at opset {CATALOGUE_OPSET}, which the catalogue follows" if is_extended else "not valid"
     try:
         yield
     except DraftError as error:
-        raise LeftOut(str(error).removesuffix(".")) from None
+        raise LeftOut(f"{heading}: {node.op}: {str(error).removesuffix('.')}") from None
     except Refusal as refusal:
-        raise LeftOut(f"the reference refuses it: {refusal.cause}") from None
+        raise LeftOut(f"{heading}: {node.op}: {refusal.cause}") from None
 
 
 def elements(array: Array) -> tuple[Any, ...]:
@@ -76,10 +78,10 @@ def elements(array: Array) -> tuple[Any, ...]:
 
 def operator_for(proto: onnx.NodeProto) -> Operator:
     if domain := domain_of(proto):
-        raise LeftOut(f"{domain}.{proto.op_type} is no standard operator")
+        raise LeftOut(f"no standard operator: {domain}.{proto.op_type}")
     operator = find_operator(RENAMED.get(proto.op_type, proto.op_type))
     if operator is None:
-        raise LeftOut(f"{proto.op_type} is not in the catalogue")
+        raise LeftOut(f"not in the catalogue: {proto.op_type}")
     return operator
 
 
@@ -102,7 +104,7 @@ def translate(operator: Operator, node: Node) -> Translation:
 
 def _require_dtype(dtype: str) -> None:
     if dtype not in dtypes.ALL:
-        raise LeftOut(f"the dtype {dtype} is out of scope")
+        raise LeftOut(f"a dtype that is out of scope: {dtype}")
 
 
 def input_roles(operator: Operator, op: str, formal_names: list[str]) -> tuple[dict[str, str], dict[str, str]]:
@@ -141,12 +143,12 @@ def _attributes(operator: Operator, node: Node, parameters: Mapping[str, Array],
             # An operator without inputs makes the case's dtype.
             is_implied = name == "dtype" and dtype_name(value) == dtype
             if not is_implied and not np.array_equal(value, node.defaults.get(name, ())):
-                raise LeftOut(f"{operator.name} has no attribute {name}, which {node.op} has at opset {node.version}")
+                raise DraftError(("attrs", name), f"there is no attribute {name}")
             continue
         try:
             stated = attribute.coerce(plain_value(attribute, value), dtype, single_precision=operator.built_in)
         except ValueError as error:
-            raise LeftOut(f"{operator.name}: {error}") from None
+            raise DraftError(("attrs", name), str(error)) from None
         default = None if attribute.required else attribute.default
         # As text, so that -0.0 differs from 0.0.
         if default is None or repr(stated) != repr(attribute.coerce(default, dtype, single_precision=True)):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias, TypeVar
 
 from opconform.core.case import Source
-from opconform.core.dtypes import FLOATS, Shape
+from opconform.core.dtypes import ALL, FLOATS, Shape
 from opconform.ops import registry
 from opconform.ops.attributes import Attribute, read_attribute
 from opconform.ops.draft import Draft
@@ -211,6 +211,8 @@ def operator(
         from opconform.ops.families import named  # families are built from this module's classes
 
         described, optional, variadic, attributes = _read_signature(reference, inputs or {})
+        if not dtypes or not set(dtypes) <= set(ALL):
+            raise ValueError(f"dtypes must be a list from {', '.join(ALL)}, not {dtypes!r}")
         chosen = family if isinstance(family, Family) else named.family(family or "generic", described, attributes)
         registry.register(
             Operator(

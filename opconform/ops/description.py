@@ -29,7 +29,7 @@ def signature(operator: Operator) -> str:
         name if it.required else f"{name}?" if it.default is None else f"{name}={_value(it.default)}"
         for name, it in operator.attributes.items()
     ]
-    return f"({'; '.join(filter(None, (', '.join(inputs) or ' ' * bool(attributes), ', '.join(attributes)))).lstrip()})"
+    return f"({', '.join(inputs)}{'; ' * bool(attributes)}{', '.join(attributes)})"
 
 
 def dtypes_in_brief(names: Iterable[str]) -> str:
@@ -77,8 +77,8 @@ def _with_defaults(operator: Operator, attrs: Any) -> dict[str, Any]:
 
 
 def _is_ever_random(operator: Operator) -> bool:
-    trained = {"training_mode": 1}
-    return any(operator.random(_with_defaults(operator, attrs)) for attrs in (trained, *operator.vary))
+    modes = [{name: choice} for name, it in operator.attributes.items() for choice in it.choices]
+    return any(operator.random(_with_defaults(operator, attrs)) for attrs in (*modes, *operator.vary))
 
 
 def _value(value: Any) -> str:
@@ -171,7 +171,7 @@ def _returned(function: Callable[..., Any]) -> str:
 
 
 def _place(function: Callable[..., Any]) -> str:
-    code = getattr(inspect.unwrap(function), "__code__", None)
+    code = getattr(function, "__code__", None)
     if code is None:
         return repr(function)
     path, installed = Path(code.co_filename), Path(__file__).parents[2]

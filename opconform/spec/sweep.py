@@ -33,6 +33,9 @@ def expand_sweeps(operator: Operator, draft: Draft, dtype: str, names: Sequence[
                 raise
             misfit = misfit or error
             continue
+        if not operator.built_in and any(0 in spec.shape for spec in case.present_inputs):
+            # A plugin may be undefined there, as a maximum is, and has no other way to tell a family so.
+            case = replace(case, generated=False)
         # Stated attributes make edge cases that differed only in those into one.
         if untouched or case.id not in seen:
             seen.add(case.id)

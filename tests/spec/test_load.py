@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 
+from opconform.checks import audit
 from opconform.core.case import Source, Tolerance
 from opconform.core.errors import Location, SpecError, UsageError
 from opconform.spec.draw import draw_inputs
@@ -237,3 +238,22 @@ def test_a_duplicate_id_names_both_files(tmp_path, monkeypatch):
 def test_a_missing_path_is_bad_usage(tmp_path):
     with pytest.raises(UsageError, match=r"absent\.yaml: No such file"):
         load_cases([tmp_path / "absent.yaml"])
+
+
+def test_expected_outputs_may_be_in_a_file(tmp_path):
+    np.save(tmp_path / "right.npy", np.float16([[0, 2]]))
+    np.save(tmp_path / "wrong.npy", np.float16([[0, 3]]))
+
+    def loaded(out):
+        spec = tmp_path / "spec.yaml"
+        spec.write_text(f"op: relu\ncases:\n- inputs: {{x: {{values: [[-1, 2]]}}}}\n  expect: {{out: {out}}}\n")
+        return load_cases([spec], audit=lambda case: audit(case, 0))
+
+    assert loaded("{file: right.npy}")[0].expect == {"out": [[0, 2]]}
+    for out, cause in [
+        ("{file: wrong.npy}", "disagrees"),
+        ("{file: none.npy}", "none.npy"),
+        ("{fill: 1}", "file: NAME"),
+    ]:
+        with pytest.raises(SpecError, match=cause):
+            loaded(out)

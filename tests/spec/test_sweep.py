@@ -21,7 +21,8 @@ def test_a_bare_sweep_covers_every_dtype(load):
             ("empty", "0x5,axis=1"),
         ]
     ]
-    assert all(case.generated for case in cases)
+    # A plugin is asked whether it takes an empty tensor.
+    assert all(case.generated == (case.elements > 0) for case in cases)
 
 
 def test_named_sweeps_and_stated_shapes(load):

@@ -1,7 +1,7 @@
 """`opconform import`."""
 
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -94,14 +94,14 @@ def model(file: Path, directory: Path, grad: bool, plugins: tuple[str, ...], **c
 
 def _finish(imported: "Imported", directory: Path, noun: str, plugins: tuple[str, ...]) -> None:
     from opconform.importers.folder import LEFT_OUT, write_folder
+    from opconform.importers.outcome import account
     from opconform.report.text import counted, printable
 
     if imported.drafts:
         write_folder(imported, directory)
     # Without the file, this is the only list.
-    limit = 3 if imported.drafts else None
-    _list("Left out", imported.left_out, noun, limit)
-    _list("Notes on", imported.notes, noun, limit)
+    for line in account(imported, noun, in_full=not imported.drafts):
+        click.echo(printable(line))
     if not imported.drafts:
         click.echo(f"No {noun} makes a case, so nothing was written.", err=True)
         click.get_current_context().exit(ExitCode.NOTHING_CHECKED)
@@ -112,13 +112,3 @@ def _finish(imported: "Imported", directory: Path, noun: str, plugins: tuple[str
         click.echo(printable(f"{directory / LEFT_OUT} names each of the others."))
     words = ["opconform", "run", str(directory), *(word for plugin in plugins for word in ("--plugin", plugin))]
     click.echo(f"\n    {printable(shlex.join(words))}")
-
-
-def _list(heading: str, reasons: Mapping[str, list[str]], noun: str, limit: int | None) -> None:
-    from opconform.report.text import counted, listed, printable
-
-    if reasons:
-        click.echo(f"{heading} {counted(sum(map(len, reasons.values())), noun)}:")
-        for reason, names in sorted(reasons.items(), key=lambda item: (-len(item[1]), item[0])):
-            click.echo(printable(f"{len(names):7,}  {reason}: {listed(names, limit or len(names))}"))
-        click.echo()
