@@ -1,0 +1,75 @@
+"""Between NumPy's arrays and Paddle's tensors, and through its autograd."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+import paddle
+from numpy.typing import NDArray
+from paddle import Tensor
+
+from opconform_frameworks import require
+
+Function = Callable[..., tuple[Tensor, ...]]
+
+
+def forward(function: Function, inputs: Sequence[Any], *, device: str) -> list[NDArray[Any]]:
+    paddle.set_device(device)
+    tensors = [_tensor(x, device) for x in inputs]
+    outputs = function(*tensors)
+    _show_writes(inputs, tensors)
+    return [_array(output) for output in outputs]
+
+
+def backward(
+    function: Function,
+    inputs: Sequence[Any],
+    cotangents: Sequence[NDArray[Any] | None],
+    wrt: Sequence[int],
+    *,
+    device: str,
+) -> list[NDArray[Any]]:
+    paddle.set_device(device)
+    tensors = [_tensor(x, device) for x in inputs]
+    seeds = [_tensor(cotangent, device) for cotangent in cotangents]
+    leaves = [tensors[position] for position in wrt]
+    for leaf in leaves:
+        leaf.stop_gradient = False
+    pairs = zip(function(*tensors), seeds, strict=False)
+    flowing = [(y, seed) for y, seed in pairs if seed is not None and not y.stop_gradient]
+    require(flowing, "autograd does not follow this call")
+    gradients = paddle.grad([y for y, _ in flowing], leaves, [seed for _, seed in flowing], allow_unused=True)
+    require(all(gradient is not None for gradient in gradients), "autograd gives one of these inputs no gradient")
+    _show_writes([*inputs, *cotangents], [*tensors, *seeds])
+    return [_array(gradient) for gradient in gradients]
+
+
+def _tensor(array: Any, device: str) -> Any:
+    """The same memory on the CPU, and the same strides elsewhere."""
+    if not isinstance(array, np.ndarray):
+        return array
+    require(array.dtype != np.uint16, "Paddle takes uint16 for bfloat16")
+    require(min(array.strides, default=0) >= 0, "a tensor cannot have negative strides")
+    bits = array.view(np.uint16) if array.dtype.name == "bfloat16" else array
+    if not array.size:
+        # NumPy gives an empty array strides of 0, which no tensor of Paddle's has.
+        return paddle.to_tensor(bits)
+    if device == "cpu":
+        return paddle.from_dlpack(bits)
+    strides = [stride // bits.itemsize for stride in bits.strides]
+    span = 1 + sum((length - 1) * stride for length, stride in zip(bits.shape, strides, strict=True))
+    memory = paddle.to_tensor(np.lib.stride_tricks.as_strided(bits, (span,), (bits.itemsize,)))
+    return paddle.as_strided(memory, bits.shape, strides)
+
+
+def _array(tensor: Tensor) -> NDArray[Any]:
+    array = np.asarray(tensor.numpy())
+    return array.view(ml_dtypes.bfloat16) if tensor.dtype == paddle.bfloat16 else array
+
+
+def _show_writes(arrays: Sequence[Any], tensors: Sequence[Any]) -> None:
+    """Copy the arguments back from a device, so that a kernel that changed one is found out there too."""
+    for array, tensor in zip(arrays, tensors, strict=True):
+        if isinstance(array, np.ndarray) and not tensor.place.is_cpu_place():
+            array[...] = _array(tensor)
