@@ -104,6 +104,13 @@ class Resampling:
         return np.asarray(other_neighbour | (self._is_outside(low) != self._is_outside(high)))
 
     @property
+    def contested(self) -> Array:
+        """Which inputs an undecided output may read."""
+        ends = [self.coordinates[self.undecided] + side * self.doubt[self.undecided] for side in (-1, 1)]
+        read = list(map(self._nearest, ends)) if self.attrs["mode"] == "nearest" else self.neighbours[self.undecided]
+        return np.isin(np.arange(self.length), read)
+
+    @property
     def stretch(self) -> float:
         return max(1.0, 1 / self.scale) if self.attrs["antialias"] else 1.0
 

@@ -5,8 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import ndimage
 
+from opconform.checks.chain_rule import chain_rule_gradients
 from opconform.checks.trial import Refusal
-from support.nn_cases import expectations, judged, unjudged
+from support.nn_cases import expectations, judged, trial_of, unjudged
 
 RAMP = {"x": [1, 2, 3, 4]}
 CROP = "tf_crop_and_resize"
@@ -126,3 +127,17 @@ def test_grid_sample_is_silent_on_positions_that_are_not_finite():
 def test_a_refusal_names_the_cause(op, inputs, attrs, cause):
     with pytest.raises(Refusal, match=cause):
         expectations(op, inputs, **attrs)
+
+
+@pytest.mark.parametrize(
+    ("op", "inputs", "attrs"),
+    [
+        ("grid_sample", {"x": [[[1, 2, 3, 4, 5]]], "grid": [[[-0.6]]]}, {"mode": "nearest"}),
+        ("resize", {"x": [1, 2, 3, 4, 5, 6]}, {"sizes": [1]}),
+    ],
+)
+def test_neither_neighbour_of_a_doubtful_tie_has_its_gradient_judged(op, inputs, attrs):
+    gradient = trial_of(op, inputs, "float32", **attrs).once(chain_rule_gradients, None).arrays[0]
+    tied, far = ([0, 1], 4) if op == "grid_sample" else ([2, 3], 0)
+    assert np.isinf(gradient.allowance.ravel()[tied]).all()
+    assert np.isfinite(gradient.allowance.ravel()[far])

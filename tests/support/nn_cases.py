@@ -10,14 +10,18 @@ from opconform.ops.registry import get_operator
 from opconform.spec.resolve import resolve
 
 
-def expectations(op, inputs, dtype="float64", outputs=None, **attrs):
+def trial_of(op, inputs, dtype="float64", outputs=None, **attrs):
     drafts = {}
     for name, values in inputs.items():
         array = np.asarray(values)
         own = "bool" if array.dtype == bool and name == "attn_mask" else None
         drafts[name] = InputDraft(Source("values", tuple(array.ravel().tolist())), array.shape, own)
     case = resolve(get_operator(op), Draft("literal", attrs=attrs, inputs=drafts, outputs=outputs), dtype)
-    return Trial(case, 0).once(expected_outputs, None).arrays
+    return Trial(case, 0)
+
+
+def expectations(*arguments, **attrs):
+    return trial_of(*arguments, **attrs).once(expected_outputs, None).arrays
 
 
 def judged(op, inputs, dtype="float64", place=0, **attrs):

@@ -95,6 +95,11 @@ known:
     reason: >-
       A linear resize of [[1, 2, 3, 4]] by the scales [1, 1.2] returns it unchanged, since the length stays 4. The
       scale gives [1, 1.75, 2.583, 3.417], as the kernel itself does once another axis changes and antialias is off.
+  - case: "resize/edge.antialias-ignored[*"
+    status: error
+    when: {provider: cpu}
+    kind: limitation
+    reason: Any resize with mode=nearest and antialias=1 is refused. The standard gives antialias no effect in that mode.
   - case: "resize/edge.crop-scales[*"
     when: {provider: cpu}
     kind: limitation
@@ -171,12 +176,13 @@ known:
       - "attention/edge.empty-batch[*"
       - "attention/edge.empty-queries[*"
       - "attention/edge.empty-keys[*"
+      - "attention/edge.empty-heads[*"
       - "attention/edge.empty-values[*"
     status: error
     when: {provider: cpu}
     kind: limitation
     reason: >-
-      An empty batch, sequence or value is refused with "must be greater than 0". The result should be empty, or zeros
+      An empty batch, sequence, head or value is refused with "must be greater than 0". The result should be empty, or zeros
       where a query has no key.
   - case: "rotary_embedding/edge.few-positions-table[*"
     status: error

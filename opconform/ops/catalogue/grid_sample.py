@@ -1,12 +1,13 @@
 """Sampling at the positions that a grid gives."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import numpy as np
 
-from opconform.bounds import plain
-from opconform.core.dtypes import ALL, FLOATS, FORMATS, Array
+from opconform.bounds import looked_up, plain, without_derivative
+from opconform.core.dtypes import ALL, FLOATS, FORMATS, Array, Shape
 from opconform.ops.definition import Input, Setting, Tensor, operator
 from opconform.ops.families.grid_sample import GRID_SAMPLE
 from opconform.ops.interpolation import cubic, triangle
@@ -65,7 +66,7 @@ def _gathered(x: Tensor, axes: Sequence[tuple[Tensor, int]], mode: str, setting:
         others = [rank + 1 + other for other in range(rank) if other != axis]
         index.append(np.expand_dims(_folded(_neighbours(at, mode), length, setting), others))
     bordered = np.pad(x, [(0, 0)] * 2 + [(0, 1)] * rank)
-    return np.moveaxis(bordered, 1, -1)[tuple(index)]
+    return looked_up(np.moveaxis(bordered, 1, -1), tuple(index))
 
 
 def _sampled(x: Tensor, grid: Tensor, mode: str, setting: Setting) -> Tensor:
@@ -100,6 +101,13 @@ def _positions_in_doubt(grid: Array, setting: Setting) -> Array:
         if mode == "cubic" and padding == "border":
             doubtful |= near & ~inside
     return np.moveaxis(doubtful, -1, 1)
+
+
+def _beside_a_doubt(shape: Shape, grid: Array, setting: Setting) -> Array:
+    """The elements of x that a kernel might take for the nearest to a position in doubt."""
+    numbered = np.arange(1, math.prod(shape) + 1).reshape(shape)
+    around = _gathered(numbered, list(_coordinates(grid, setting)), "linear", setting)
+    return np.isin(numbered, around[_positions_in_doubt(grid, setting)[:, 0]])
 
 
 def _unsettled(x: Array, grid: Array, *, mode: str, setting: Setting) -> Array:
@@ -145,6 +153,8 @@ def grid_sample(
 ) -> Tensor:
     """Sample x at the positions in grid, on which each axis runs from −1 to 1, the innermost first."""
     if setting.dtype in FLOATS:
+        if mode == "nearest":
+            x = without_derivative(x, _beside_a_doubt(x.shape, plain(grid), setting))
         return _sampled(x, grid, mode, setting)
     if mode == "nearest":
         return _sampled(x, plain(grid), mode, setting)

@@ -61,7 +61,7 @@ def gemm(
         alpha, beta = int(alpha), int(beta)
     left, right = a.T if transA else a, b.T if transB else b
     product = alpha * (left @ right)
-    return product if c is None else product + accumulated(beta * c, len(right))
+    return product if c is None else product + accumulated(beta * np.broadcast_to(c, product.shape), len(right))
 
 
 @operator(dtypes=NUMBERS, family=EINSUM, vary=[{"equation": "ij,jk->ik"}])

@@ -6,9 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from opconform.bounds import plain
+from opconform.bounds import plain, uncertain_gradient
 from opconform.core.dtypes import FLOATS, Array, integer_range
-from opconform.ops.definition import Exact, Output, Setting, Tensor, operator
+from opconform.ops.definition import Exact, Output, Rounded, Setting, Tensor, operator
 from opconform.ops.families.pooling import GLOBAL_POOL, POOL
 from opconform.ops.windows import AutoPad, Windows, sliding_windows, spatial
 
@@ -37,6 +37,12 @@ def _unsettled(x: Array, *, setting: Setting) -> Tensor:
     if any(length - end > spare for end, length in ends):
         return True
     return ~windows.inside.any(axis=-1) & (not setting.attrs.get("count_include_pad"))
+
+
+def _read(x: Tensor, windows: Windows, padding: float = 0) -> Tensor:
+    """Backward kernels add the shares of overlapping windows in place, rounding each time."""
+    offsets = windows.offsets()
+    return uncertain_gradient(windows.of(x, padding), np.maximum(np.bincount(offsets.ravel())[offsets] - 2, 0) / 2)
 
 
 def _lowest(setting: Setting) -> float:
@@ -79,7 +85,7 @@ def max_pool(
 ) -> tuple[Tensor, Tensor]:
     """The largest element of each window, and its position in the flattened input."""
     windows = _windows(setting)
-    values = windows.of(x, _lowest(setting))
+    values = _read(x, windows, _lowest(setting))
     largest = np.max(values, axis=-1)
     winner = np.argmax((plain(values) == plain(largest)[..., None]) & windows.inside, axis=-1, keepdims=True)
     within = np.take_along_axis(windows.offsets(column_major=bool(storage_order))[None, None], winner, axis=-1)
@@ -103,7 +109,7 @@ def average_pool(
     """The mean of each window."""
     windows = _windows(setting)
     counted = windows.inside_padding if count_include_pad else windows.inside
-    return np.sum(windows.of(x), axis=-1) / counted.sum(axis=-1)
+    return np.sum(_read(x, windows), axis=-1) / counted.sum(axis=-1)
 
 
 def _lp_norm(x: Tensor, p: int, axis: int | tuple[int, ...]) -> Tensor:
@@ -111,7 +117,19 @@ def _lp_norm(x: Tensor, p: int, axis: int | tuple[int, ...]) -> Tensor:
     return total if p == 1 else total ** (1 / p)
 
 
-@operator(family=POOL, vary=[{"kernel_shape": [2, 2]}], validate=_valid, silent=_unsettled)
+def _by_an_average(x: Tensor, *, p: int, setting: Setting) -> Tensor:
+    """As PyTorch does it: an average pool of the powers, times the size of the window."""
+    powers = _read(np.abs(x) ** p, _windows(setting))
+    return (np.mean(powers, axis=-1) * powers.shape[-1]) ** (1 / p)
+
+
+@operator(
+    accuracy=Rounded(also=[_by_an_average]),
+    family=POOL,
+    vary=[{"kernel_shape": [2, 2]}],
+    validate=_valid,
+    silent=_unsettled,
+)
 def lp_pool(
     x: Tensor,
     *,
@@ -125,7 +143,7 @@ def lp_pool(
     setting: Setting,
 ) -> Tensor:
     """The Lp norm of each window."""
-    return np.squeeze(_lp_norm(_windows(setting).of(x), p, -1), -1)
+    return np.squeeze(_lp_norm(_read(x, _windows(setting)), p, -1), -1)
 
 
 def _spatial_axes(x: Tensor) -> tuple[int, ...]:

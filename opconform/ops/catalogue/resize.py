@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from opconform.bounds import uncertain
+from opconform.bounds import uncertain, without_derivative
 from opconform.core.dtypes import ALL, FLOATS, Array
 from opconform.ops.definition import Setting, Tensor, operator
 from opconform.ops.families.resize import RESIZE
@@ -34,6 +34,7 @@ def _resampled(x: Tensor, setting: Setting) -> Tensor:
     if axes and not is_nearest:
         x = x.astype(np.float64)
     for it in axes:
+        x = without_derivative(x, _along(it, it.contested, x.ndim))
         x = np.take(x, it.nearest, it.axis) if is_nearest else _interpolate(x, it)
     for it in axes:
         if it.outside.any():

@@ -148,6 +148,7 @@ def _empty(operator: Operator, dtype: str) -> Iterator[Draft]:
         yield _attend("empty-queries", (0, 5))
         yield _attend("empty-keys", (3, 0))
         yield _attend("empty-past", past=0)
+        yield _attend("empty-heads", sizes=(0, 8), scale=1.0)
         yield changed(_attend("empty-values"), "v", shape=(_BATCH, 2, 5, 0))
 
 

@@ -71,6 +71,7 @@ def _filters(operator: Operator, dtype: str) -> Iterator[Draft]:
         yield _image("antialias", (11, 9), "linear", sizes=(4, 5), antialias=1)
     if not is_lead(operator, dtype):
         return
+    yield _image("antialias-ignored", (8, 8), "nearest", sizes=(2, 4), antialias=1)
     for sizes in ((9, 11), (3, 4)):
         yield _image("coefficient", (5, 7), "cubic", sizes=sizes, cubic_coeff_a=-0.5)
         yield _image("exclude-outside", (5, 7), "cubic", sizes=sizes, exclude_outside=1)
