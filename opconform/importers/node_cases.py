@@ -1,7 +1,7 @@
 """The single-node cases of the installed onnx package."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +17,7 @@ from opconform.checks.judge import spell
 from opconform.checks.literals import disagreement
 from opconform.checks.trial import Trial
 from opconform.core.case import Tolerance
-from opconform.core.dtypes import Array, widen
+from opconform.core.dtypes import Array, numpy_dtype, widen
 from opconform.core.errors import RunnerError
 from opconform.importers.node import LeftOut, Node, Tensor, opsets_of, read_node, schema_of
 from opconform.importers.outcome import Imported
@@ -56,9 +56,11 @@ def _node_of(test: TestCase) -> tuple[Operator, Node]:
     assert test.model and test.data_sets
     if "_expanded" in test.name or len(test.model.graph.node) != 1:
         raise LeftOut("not a single node, or the expansion of a function")
-    proto = test.model.graph.node[0]
+    graph = test.model.graph
+    proto = graph.node[0]
     operator = operator_for(proto)
-    inputs, outputs = map(_tensors, (proto.input, proto.output), test.data_sets[0])
+    types = {info.name: info.type.tensor_type.elem_type for info in (*graph.input, *graph.output)}
+    inputs, outputs = map(_tensors, (proto.input, proto.output), test.data_sets[0], (types, types))
     return operator, read_node(proto, schema_of(proto, opsets_of(test.model)), inputs, outputs)
 
 
@@ -85,18 +87,21 @@ def _import_case(test: TestCase, translation: Translation, imported: Imported) -
     imported.covered += 1
 
 
-def _tensors(names: Sequence[str], values: Sequence[Any]) -> list[Tensor | None]:
+def _tensors(names: Sequence[str], values: Sequence[Any], types: Mapping[str, int]) -> list[Tensor | None]:
     """A case has no value for an input or output that its node skips."""
     remaining = iter(values)
-    return [_tensor(next(remaining, None)) if name else None for name in names]
+    return [_tensor(next(remaining, None), types.get(name)) if name else None for name in names]
 
 
-def _tensor(value: Any) -> Tensor:
+def _tensor(value: Any, declared: int | None) -> Tensor:
     if isinstance(value, onnx.TensorProto):
         value = onnx.numpy_helper.to_array(value)
     if not isinstance(value, np.ndarray | np.generic):
         raise LeftOut("sequences and optionals are out of scope")
-    return Tensor.of(np.asarray(value))
+    array = np.asarray(value)
+    if declared == onnx.TensorProto.BFLOAT16 and array.itemsize == 2:  # older releases keep its bits in uint16
+        return Tensor("bfloat16", array.shape, True, lambda: array.view(numpy_dtype("bfloat16")))
+    return Tensor.of(array)
 
 
 def _require_agreement(theirs: Array, ours: Expectation, tolerance: Tolerance) -> None:

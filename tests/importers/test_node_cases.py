@@ -140,3 +140,12 @@ def test_a_wrong_expected_output_is_noticed(op, x, y, verdict):
     outcome = import_node_cases([case])
     assert [reason.partition(":")[0] for reason in {**outcome.left_out, **outcome.notes}] == [verdict] * bool(verdict)
     assert outcome.cases == (verdict != DISAGREES)
+
+
+def test_bfloat16_may_come_as_its_bits():
+    x, y = (onnx.helper.make_tensor_value_info(name, onnx.TensorProto.BFLOAT16, [1]) for name in "xy")
+    graph = onnx.helper.make_graph([onnx.helper.make_node("Neg", ["x"], ["y"])], "graph", [x], [y])
+    one, minus_one = np.uint16([0x3F80]), np.uint16([0xBF80])
+    case = OnnxCase("case", "case", None, None, onnx.helper.make_model(graph), [([one], [minus_one])], "node", 0, 0)
+    ((draft, dtype),) = import_node_cases([case]).drafts["neg"]
+    assert (dtype, draft.inputs["x"].source.argument, draft.expect["out"].item()) == ("bfloat16", (1,), -1)

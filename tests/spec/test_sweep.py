@@ -22,7 +22,7 @@ def test_a_bare_sweep_covers_every_dtype(load):
         ]
     ]
     # A plugin is asked whether it takes an empty tensor.
-    assert all(case.generated == (case.elements > 0) for case in cases)
+    assert all(case.generated != ("empty" in case.tags) for case in cases)
 
 
 def test_named_sweeps_and_stated_shapes(load):
