@@ -51,7 +51,7 @@ def _transformations(operator: Operator, dtype: str) -> Iterator[Draft]:
         yield _image("identity", (4, 5), mode, sizes=(4, 5))
         yield _image("same-lengths", (4, 5), mode, scales=(1.2, 1.19))
         yield _image("one-same-length", (4, 5), mode, scales=(1.2, 2))
-        yield _image("wide", (2, 331), mode, sizes=(3, 1030))
+        yield _image("wide", (2, 331), mode, sizes=(4, 1030))
 
 
 def _roundings(operator: Operator, dtype: str) -> Iterator[Draft]:
@@ -112,7 +112,7 @@ def _axes(operator: Operator, dtype: str) -> Iterator[Draft]:
         yield _resize("line", (2, 3, 7), mode, sizes=(2, 3, 12))
         yield _resize("volume", (2, 2, 3, 4, 5), mode, sizes=(2, 2, 5, 3, 8))
         yield _resize("channels-last", (2, 4, 5, 3), mode, sizes=(2, 7, 3, 3))
-        yield _resize("every-axis", (2, 3, 4, 5), mode, sizes=(3, 4, 5, 3))
+        yield _resize("every-axis", (2, 3, 4, 5), mode, sizes=(4, 4, 8, 3))
         yield _resize("axes", (2, 3, 4, 5), mode, scales=(2, 0.5), axes=(3, 2))
         yield _resize("axes-negative", (2, 3, 4, 5), mode, sizes=(7, 3), axes=(-1, -2))
     for policy, mode in itertools.product(("not_larger", "not_smaller"), _MODES[:2]):
