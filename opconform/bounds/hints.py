@@ -69,3 +69,10 @@ def looked_up(x: Any, index: Any) -> Any:
     uses = np.zeros(x.shape)
     np.add.at(uses, index, 1)
     return uncertain_gradient(found, np.maximum(uses[index] - 2, 0) / 2)
+
+
+def saturating(exponent: Any) -> Any:
+    """An exponent that may overflow towards −inf without harm, since its exponential is 0 either way."""
+    if not isinstance(exponent, Tracked) or exponent.tame or exponent.precision.backward:
+        return exponent
+    return np.maximum(exponent, -exponent.precision.huge / 2)
