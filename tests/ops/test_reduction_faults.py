@@ -153,6 +153,15 @@ def test_a_gradient_that_divides_by_the_factor_fails(op, at_zero):
     assert {it.check for it in failing(backend, op, "float32", "zeros")} == {"gradient"}
 
 
+def test_a_log_sum_exp_gradient_taken_from_the_stored_result_passes():
+    class FromResult(Replaced):
+        def backward(self, call, cotangents, wrt):
+            (total,) = self.forward(call)
+            return [cotangents[0] * np.exp(np.maximum(call.inputs[0] - total, -88))]
+
+    assert not failing(FromResult(), "reduce_log_sum_exp", "float32", "magnitudes")
+
+
 def standardising(moments):
     """A kernel for any of the normalisations, which folds its statistics into one multiply-add."""
 

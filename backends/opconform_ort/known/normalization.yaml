@@ -159,6 +159,7 @@ known:
       - "layer_normalization/edge.cancel-channels_last[float64,*"
       - "layer_normalization/edge.offset*[float32,*"
       - "layer_normalization/edge.offset*[float64,*"
+      - "layer_normalization/edge.cancel-constant[float64,*"
     check: output
     versions: "<1.23"
     when: {provider: cpu}

@@ -165,8 +165,8 @@ known:
       standard skips only the reduction: the size, the square or the logarithm of each element is still taken.
 
   - case:
-      - "reduce_max/edge.wide[int64,*"
-      - "reduce_min/edge.wide[int64,*"
+      - "reduce_max/edge.wide[int64,21x19,*"
+      - "reduce_min/edge.wide[int64,21x19,*"
     check: output
     versions: "==1.22.*"
     when: {provider: cpu}

@@ -1,4 +1,15 @@
 known:
+  - case:
+      - "softmax/edge.inf[float64,*"
+      - "softmax/edge.masked[float64,*"
+    check: output
+    versions: "<1.21"
+    when: {provider: cpu}
+    kind: defect
+    reason: >-
+      The exponential's argument is clamped, so Softmax of float64 [0, -inf] gives a subnormal number for the second
+      element. exp(-inf) is exactly 0, and so is the probability of a masked element.
+
   - case: "softmax_cross_entropy_loss/edge.*[bfloat16,*"
     check: output
     status: error

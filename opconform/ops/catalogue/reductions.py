@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from opconform.bounds import plain
+from opconform.bounds import plain, saturating, uncertain_gradient
 from opconform.core.case import Source
 from opconform.core.dtypes import FLOATS, INTEGERS, integer_range
 from opconform.ops.definition import Exact, Family, Input, Setting, Tensor, operator
@@ -162,17 +162,17 @@ def exponentials(x: Tensor, axes: Axes) -> tuple[Tensor, Tensor]:
     values = plain(x)
     peak = np.max(values, axes, keepdims=True, initial=-np.inf, where=np.isfinite(values))
     shift = np.where(np.isfinite(peak), peak, 0.0)
-    # Below this the exponential is 0 in every dtype, even if the difference itself overflows.
-    gaps = np.maximum(x - shift, -1024.0)
-    masked = np.isneginf(values)
-    return np.where(masked, 0.0, np.exp(gaps)) if masked.any() else np.exp(gaps), shift
+    terms, masked = np.exp(saturating(x - shift)), np.isneginf(values)
+    return np.where(masked, 0.0, terms) if masked.any() else terms, shift
 
 
 @_reduction(dtypes=FLOATS, family=REDUCTION)
 def reduce_log_sum_exp(data: Tensor, axes: Axes, dtype: str) -> Tensor:
     """The logarithm of the sum of exponentials over axes."""
     terms, shift = exponentials(data, axes)
-    return np.log(_total(terms, axes)) + shift
+    total = np.log(_total(terms, axes)) + shift
+    # Backward kernels exponentiate the difference from the result, which was rounded at its own size.
+    return uncertain_gradient(total, steps=2 * np.abs(np.nan_to_num(plain(total), posinf=0, neginf=0)))
 
 
 @_reduction(
