@@ -24,6 +24,7 @@ from opconform.report.text import counted
 # Their scales suit the model's own data, and would saturate what is drawn.
 _QUANTIZING = ("quantize_linear", "dequantize_linear")
 _MOST_ELEMENTS_TO_TRY = 2**20
+_MOST_ELEMENTS_TO_KEEP = 2**22
 _LONGEST_NAME = 100
 
 
@@ -81,7 +82,7 @@ def _keeping(translation: Translation) -> Callable[[str, Tensor], bool]:
     def keeps(name: str, tensor: Tensor) -> bool:
         if operator.name == "range":  # its inputs are its output's shape
             return True
-        if not tensor.fixed or operator.name in _QUANTIZING:
+        if not tensor.fixed or operator.name in _QUANTIZING or math.prod(tensor.shape) > _MOST_ELEMENTS_TO_KEEP:
             return False
         is_data = tensor.dtype in FLOATS or (tensor.dtype == translation.dtype and operator.input(name).dtype is None)
         return not is_data or (meets_data and math.prod(tensor.shape) == 1)

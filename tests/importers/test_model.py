@@ -212,3 +212,12 @@ def test_any_node_names_make_distinct_cases(tmp_path):
         node.name = name
     onnx.save(model, tmp_path / "m.onnx")
     assert [case.name for case in cases_of(tmp_path, tmp_path / "m.onnx")[1]] == ["m.a.b", "m.a.b-2", "m." + "n" * 100]
+
+
+def test_a_huge_fixed_mask_is_drawn_and_never_built(tmp_path):
+    graph = """g (float x) => () <int64[2] shape = {8192, 8192}> {
+        mask = ConstantOfShape<value = bool[1] {1}>(shape)
+        y = Where(mask, x, x)
+    }"""
+    ((draft, _),) = import_model(saved(tmp_path, graph), Choices()).drafts["where"]
+    assert (draft.inputs["condition"].shape, draft.inputs["condition"].source) == ((8192, 8192), None)
