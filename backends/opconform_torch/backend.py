@@ -16,6 +16,8 @@ class TorchBackend(FrameworkBackend):
         r"derivative for \S+ is not implemented",
         "Promotion for uint16",
         "no autograd formula",
+        # Dynamo cannot make one graph of the row.
+        "^(Unsupported|UserError): ",
     )
     wrong_type = (r"(?i)dtype|scalar type|floating.point",)
     wrong_value = (r"^(Runtime|Index)Error: (?!.*INTERNAL ASSERT)",)
