@@ -14,8 +14,8 @@ FOLDERS = ("activation", "arithmetic", "conversion", "elementary", "logic")
 SPECS = {path.stem: path for folder in FOLDERS for path in (shipped_suite() / folder).glob("*.yaml")}
 
 
-class Wrong(NumpyBackend):
-    """Has one wrong kernel, a function of the inputs and the attributes. For a gradient, it gives the slope."""
+class WithKernel(NumpyBackend):
+    """Has just one kernel, a function of the inputs and the attributes. For a gradient, it gives the slope."""
 
     def __init__(self, kernel):
         super().__init__()
@@ -107,7 +107,7 @@ GRADIENT_FAULTS = [
 def test_a_wrong_kernel_fails_the_cases_that_a_right_one_passes(check, op, dtype, name, kernel):
     cases = cases_of(op, dtype, name)
     assert statuses(NumpyBackend(), check, cases) == {"pass"}
-    assert "fail" in statuses(Wrong(kernel), check, cases)
+    assert "fail" in statuses(WithKernel(kernel), check, cases)
 
 
 class Nudged(NumpyBackend):
@@ -130,3 +130,16 @@ def test_onnx_runtime_dequantizes_to_float16_at_an_opset_where_it_has_a_kernel()
     cases = cases_of("dequantize_linear", "uint8", "float16-scale")
     (case,) = (case for case in cases if case.attrs["output_dtype"] == "float16")
     assert statuses(OrtBackend(), "output", [case]) == {"pass"}
+
+
+@pytest.mark.parametrize(
+    ("op", "kernel"),
+    [
+        ("hard_swish", lambda x: x * np.clip(x + 3, 0, 6) / 6),
+        ("sigmoid", lambda x: np.tanh(x / 2) / 2 + 0.5),
+        ("elu", lambda x, alpha: np.where(x < 0, alpha * (np.exp(x) - 1), x)),
+    ],
+)
+def test_another_well_known_formula_passes(op, kernel):
+    cases = [*cases_of(op, "float32", "small"), *cases_of(op, "float32", "big")]
+    assert statuses(WithKernel(kernel), "output", cases) == {"pass"}

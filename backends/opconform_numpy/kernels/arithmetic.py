@@ -52,7 +52,7 @@ def power(x: Array, y: Array) -> Array:
         return np.asarray(np.power(np.where((y == 0.5) & np.isinf(x), np.abs(x), x), y))
     if x.dtype.kind == "f":
         size = np.power(np.abs(x), y.astype(x.dtype))
-        return np.where(np.signbit(x) & (y % 2 == 1), -size, size)
+        return np.asarray(np.where(np.signbit(x) & (y % 2 == 1), -size, size))
     # Unsigned products wrap to the same bits. A negative exponent keeps its parity, which is all that ±1 needs.
     return np.asarray(np.power(x.astype(np.uint64), y.astype(np.uint64)))
 
