@@ -47,6 +47,12 @@ def stack(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
+def folder_option(default: str, help_text: str) -> Callable[[Command], Command]:
+    """`--out DIR`."""
+    folder = click.Path(path_type=Path)
+    return click.option("--out", type=folder, default=default, show_default=True, metavar="DIR", help=help_text)
+
+
 backend_option = click.option(
     "-b",
     "--backend",
@@ -67,14 +73,7 @@ timeout_option = click.option(
     metavar="SECONDS",
     help="For one call of a backend. Its start-up does not count.",
 )
-out_option = click.option(
-    "--out",
-    type=click.Path(path_type=Path),
-    default="reports",
-    show_default=True,
-    metavar="DIR",
-    help="Gets report.json, report.html and junit.xml.",
-)
+out_option = folder_option("reports", "Gets report.json, report.html and junit.xml.")
 # The parameters are the fields of a Selection.
 selection_options = stack(
     click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH]..."),

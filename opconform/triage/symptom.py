@@ -31,7 +31,8 @@ class Symptom:
     @classmethod
     def of(cls, message: str, evidence: Evidence, ratio: float | None) -> "Symptom":
         mismatch = _classes(evidence.worst[0]) if evidence.kind == "values" and evidence.worst else None
-        of_degree = mismatch is not None or evidence.kind == "distribution"
+        # A ratio of 1 or less belongs to some test that passed.
+        of_degree = evidence.kind in ("values", "distribution") and (ratio or 0.0) > 1
         least_ratio = min(math.sqrt(ratio or 0.0), _CONVINCING_RATIO) if of_degree else 0.0
         return cls(evidence.kind, evidence.tensor, _wording(message, evidence), mismatch, least_ratio)
 

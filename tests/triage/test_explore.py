@@ -109,6 +109,16 @@ def test_exit_codes(arguments, code, says, opconform):
     assert says in " ".join(done.output.split())
 
 
+def test_a_sweep_that_raises_does_not_cost_the_other_operators(opconform, tmp_path):
+    source = "from opconform import operator\n@operator(sweeps={'bad': lambda *_: 1 / 0})\ndef broken(x): return x\n"
+    (tmp_path / "broken.py").write_text(source)
+    options = ["--plugin", "broken.py", "--op", "broken", "--op", "relu", "--count", "3", "--out", "found"]
+    done = opconform("explore", "-b", "numpy", *options)
+    assert done.code == 3
+    assert "Cases of broken in float32 cannot be drawn: ZeroDivisionError" in done.stdout
+    assert len({result["id"] for result in done.results(op="relu")}) == 3
+
+
 def test_an_interrupt_keeps_what_was_found(tmp_path):
     backend = f"{SUPPORT / 'unruly.py'}:Unruly:always=worse,log={tmp_path / 'log'}"
     command = [sys.executable, "-m", "opconform", "explore", "--op", "huber_loss", "-b", backend, "--out", "found"]

@@ -123,6 +123,12 @@ def test_invalid_input_stays_invalid_for_the_same_reason(smallest):
     assert shapes(seen)[0] != shapes(seen)[1]
 
 
+def test_a_random_operator_keeps_a_seed_and_loses_its_size(smallest):
+    fault, attrs = Planted("sampler_leaves_an_odd_last_element"), {"shape": [11, 13], "mean": -1, "seed": 10}
+    seen = smallest(fault, "truncated_gaussian_random", "distribution", attrs=attrs, samples=0)
+    assert [seen.case.attrs[name] for name in ("shape", "mean", "seed")] == [[3], 0, 1]
+
+
 def test_the_bits_of_a_signalling_nan_survive(smallest):
     inputs = {"x": InputDraft(Source("bits", (0x3F800000, 0x7F800001, 0)))}
     seen = smallest(Planted("isnan_tests_only_the_quiet_bit"), "isnan", shape=(99,), inputs=inputs)

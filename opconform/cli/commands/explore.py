@@ -1,6 +1,5 @@
 """`opconform explore`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -30,14 +29,7 @@ _DEFAULT_SECONDS = 60.0
 @click.option("--known", multiple=True, metavar="FILE", help="A known-failures file. Repeatable.")
 @click.option("--no-known", is_flag=True, help="Ignore the known failures that backends ship.")
 @click.option("--no-shrink", is_flag=True, help="Save each finding's example only as it was drawn.")
-@click.option(
-    "--out",
-    type=click.Path(path_type=Path),
-    default="reports/explore",
-    show_default=True,
-    metavar="DIR",
-    help="Gets the reports, and a spec for each finding.",
-)
+@options.folder_option("reports/explore", "Gets the reports, and a spec for each finding.")
 def command(**given: Any) -> None:
     """Search for failures among new random cases.
 

@@ -16,14 +16,7 @@ if TYPE_CHECKING:
 @click.command("repro")
 @click.argument("path", metavar="REPORT.json", type=click.Path(path_type=Path, readable=False))
 @click.argument("case_id", metavar="CASE_ID")
-@click.option(
-    "--out",
-    type=click.Path(path_type=Path),
-    default="repro",
-    show_default=True,
-    metavar="DIR",
-    help="Gets repro.yaml, repro.py and the files that they read.",
-)
+@options.folder_option("repro", "Gets repro.yaml, repro.py and the files that they read.")
 @click.option("-b", "--backend", metavar="NAME", help="Take the failure on this backend of the report.")
 @click.option(
     "--check", type=click.Choice(["output", "gradient", "distribution", "rejection"]), help="Take this check's failure."

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from opconform.core.backend import Description
 from opconform.core.case import Case
-from opconform.core.errors import RunnerError
+from opconform.core.errors import RunnerError, SpecError
 from opconform.core.report import Report
 from opconform.core.result import FAILING, Result
 from opconform.ops.definition import Operator
@@ -128,13 +128,11 @@ class _Exploration:
         while operators and left and time.monotonic() < deadline:
             streams = operators.popleft()
             stream = streams.popleft()
-            if offspring := next(stream.offspring, None):
+            if offspring := self._draw(stream):
                 left -= 1
                 self._accept(stream, offspring, worker.run(offspring.case))
                 if stream.is_supported or stream.drawn < _PATIENCE:
                     streams.append(stream)
-            elif not stream.drawn:
-                self._verdict.warnings.append(f"No valid case of {stream.operator.name} in {stream.dtype} was found.")
             if streams:
                 operators.append(streams)
         reached = {result.op for result in self._results}
@@ -156,6 +154,17 @@ class _Exploration:
             for operator in all_operators()
         )
         return deque(filter(None, by_operator))
+
+    def _draw(self, stream: _Stream) -> Offspring | None:
+        subject = f"{stream.operator.name} in {stream.dtype}"
+        try:
+            offspring = next(stream.offspring, None)
+        except Exception as error:  # in a plugin's sweep, for one, which must not cost what the others have found
+            self._verdict.object(ExitCode.CANNOT_RUN, f"Cases of {subject} cannot be drawn: {error!r}")
+            return None
+        if offspring is None and not stream.drawn:
+            self._verdict.warnings.append(f"No valid case of {subject} was found.")
+        return offspring
 
     def _accept(self, stream: _Stream, offspring: Offspring, finished: Finished) -> None:
         stream.drawn += 1
@@ -190,7 +199,10 @@ class _Exploration:
                 verdict.warnings.append(f"A case was dropped: {finished.problem}")
             else:
                 verdict.object(ExitCode.CANNOT_RUN, finished.problem)
-        save_failures(self._results, findings, self._failing, self._shrunk, settings.seed, settings.out)
+        try:
+            save_failures(self._results, findings, self._failing, self._shrunk, settings.seed, settings.out)
+        except (SpecError, RunnerError) as error:  # the report holds the cases too
+            verdict.object(ExitCode.CANNOT_RUN, f"The failing cases were not saved as valid specs: {error}")
         report = Report(
             complete=self._complete,
             exit_code=int(ExitCode.INTERRUPTED),
