@@ -55,7 +55,12 @@ def log_sigmoid(x: Tensor) -> Tensor:
     return -softplus(-x)
 
 
-@operator(family=ELEMENTWISE, inputs=_WIDE, silent=lambda x: np.isinf(x))
+def _infinite(x: Tensor) -> Tensor:
+    """The formula gives ∞ / ∞ at an infinity, and its limit is ±1."""
+    return np.isinf(x)
+
+
+@operator(family=ELEMENTWISE, inputs=_WIDE, silent=_infinite)
 def softsign(x: Tensor) -> Tensor:
     """x / (1 + |x|)."""
     return x / (1 + np.abs(x))
@@ -116,6 +121,7 @@ def _saturating(x: Tensor, alpha: float) -> Tensor:
 
 
 def _gate_is_shut(x: Tensor, *, alpha: float) -> Tensor:
+    """An infinity that meets a gate of 0, or an alpha of 0."""
     return np.isinf(x) & (np.sign(x) * alpha <= 0)
 
 
@@ -139,6 +145,7 @@ def _gelu_argument(x: Tensor) -> Tensor:
 
 
 def _gelu_as_written(x: Tensor, *, approximate: str) -> Tensor:
+    """The standard's own, in which 1 + erf cancels for negative x."""
     curve = np.tanh(_gelu_argument(x)) if approximate == "tanh" else scipy.special.erf(x / math.sqrt(2))
     return x / 2 * (1 + curve)
 
@@ -170,20 +177,30 @@ def _product_is_open(gate: Tensor, b: Tensor) -> Tensor:
 _gated = partial(operator, family=ELEMENTWISE, inputs={"a": _WIDE["x"]}, validate=_one_shape)
 
 
+def _swiglu_is_open(a: Tensor, b: Tensor, *, alpha: float) -> Tensor:
+    """Where swish is open, and where an infinite b meets a gate that may underflow."""
+    return _gate_is_shut(a, alpha=alpha) | _product_is_open(swish(a, alpha=alpha), b)
+
+
 @_gated(
     accuracy=Rounded(also=[lambda a, b, *, alpha: _swish_through_tanh(a, alpha=alpha) * b]),
     vary=[{}, {"alpha": 1.702}],
-    silent=lambda a, b, *, alpha: _gate_is_shut(a, alpha=alpha) | _product_is_open(swish(a, alpha=alpha), b),
+    silent=_swiglu_is_open,
 )
 def swiglu(a: Tensor, b: Tensor, *, alpha: float = 1.0) -> Tensor:
     """swish(a) times b."""
     return swish(a, alpha=alpha) * b
 
 
+def _geglu_is_open(a: Tensor, b: Tensor) -> Tensor:
+    """Where a is −∞, and where an infinite b meets a gate that may underflow."""
+    return _minus_infinity(a) | _product_is_open(gelu(a), b)
+
+
 @_gated(
     accuracy=Rounded(also=[lambda a, b, *, approximate: _gelu_as_written(a, approximate=approximate) * b]),
     vary=_APPROXIMATIONS,
-    silent=lambda a, b: _minus_infinity(a) | _product_is_open(gelu(a), b),
+    silent=_geglu_is_open,
 )
 def geglu(a: Tensor, b: Tensor, *, approximate: Literal["none", "tanh"] = "none") -> Tensor:
     """gelu(a) times b."""

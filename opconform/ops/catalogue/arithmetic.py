@@ -28,10 +28,12 @@ def _divisors(setting: Setting) -> Domain | None:
 
 
 def _by_integer_zero(a: Tensor, b: Tensor, *, setting: Setting) -> Tensor:
+    """An integer divided by zero."""
     return (b == 0) & (setting.dtype in INTEGERS)
 
 
 def _lowest_integer(x: Tensor, *, setting: Setting) -> Tensor:
+    """The lowest signed integer, whose opposite the dtype cannot hold."""
     return x == integer_range(setting.dtype)[0] if setting.dtype in SIGNED else None
 
 
@@ -94,11 +96,16 @@ def abs_(x: Tensor) -> Tensor:
     return np.abs(x)
 
 
+def _sign_of_nan(x: Tensor) -> Tensor:
+    """NaN, which is neither above zero, nor below it, nor at it."""
+    return x != x
+
+
 @operator(
     dtypes=NUMBERS,
     family=ELEMENTWISE,
     accuracy=Exact(signed_zeros=False),
-    silent=lambda x: x != x,
+    silent=_sign_of_nan,
     differentiable=False,
 )
 def sign(x: Tensor) -> Tensor:

@@ -43,6 +43,11 @@ def eye_like(input: Tensor, *, k: int = 0, dtype: DTypeName | None = None) -> Te
     return np.where(column - row == k, 1, 0)
 
 
+def _beyond_int64(indices: Tensor, values: Tensor, *, axis: int) -> Tensor:
+    """What NaN or an index of 2**63 or more becomes as int64 is not defined."""
+    return np.expand_dims(~(np.abs(indices) < 2**63), axis)
+
+
 @operator(
     dtypes=ALL,
     inputs={
@@ -57,8 +62,7 @@ def eye_like(input: Tensor, *, k: int = 0, dtype: DTypeName | None = None) -> Te
     family=creation.ONE_HOT,
     sweeps={"pairs": creation.hot_values},
     differentiable=False,
-    # What these become as int64 is not defined.
-    silent=lambda indices, values, *, axis: np.expand_dims(~(np.abs(indices) < 2**63), axis),
+    silent=_beyond_int64,
 )
 def one_hot(indices: Tensor, values: Tensor, *, depth: int, axis: int = -1) -> Tensor:
     """values[1] at each index along a new axis, and values[0] elsewhere. An index outside it marks nothing."""

@@ -157,6 +157,7 @@ def _has_a_window(setting: Setting) -> None:
 
 
 def _nan_among_numbers(x: Array) -> Tensor:
+    """The standard does not say whether NaN wins a maximum over numbers."""
     return np.isnan(x).any(_spatial_axes(x), keepdims=True) & ~np.isnan(x).all(_spatial_axes(x), keepdims=True)
 
 

@@ -30,11 +30,16 @@ def relu(x: Tensor) -> Tensor:
     return np.maximum(x, 0)
 
 
+def _no_leak_at_infinity(x: Tensor, *, alpha: float) -> Tensor:
+    """The formula gives −∞ × 0 where alpha is 0, and its limit is 0."""
+    return (x == -np.inf) & (alpha == 0)
+
+
 @operator(
     family=ELEMENTWISE,
     vary=[{}, {"alpha": 2.5}, {"alpha": -0.5}, {"alpha": 0}],
     points=[0],
-    silent=lambda x, *, alpha: (x == -np.inf) & (alpha == 0),
+    silent=_no_leak_at_infinity,
 )
 def leaky_relu(x: Tensor, *, alpha: float = 0.01) -> Tensor:
     """x, times alpha where it is negative."""
@@ -59,16 +64,26 @@ def _slope_shapes(operator: Operator, dtype: str) -> Iterator[Draft]:
     yield replace(steady, inputs={"x": replace(x, shape=(slope.shape[0], x.shape[1])), "slope": slope})
 
 
+def _no_slope_at_infinity(x: Tensor, slope: Tensor) -> Tensor:
+    """The formula gives −∞ × 0 where the slope is 0, and its limit is 0."""
+    return (x == -np.inf) & (slope == 0)
+
+
 @operator(
     dtypes=(*FLOATS, "int32", "int64", "uint32", "uint64"),
     family=ELEMENTWISE,
     sweeps={"broadcasts": _slope_shapes},
     validate=_slope_fits,
-    silent=lambda x, slope: (x == -np.inf) & (slope == 0),
+    silent=_no_slope_at_infinity,
 )
 def prelu(x: Tensor, slope: Tensor) -> Tensor:
     """x, times slope where it is negative."""
     return np.where(x < 0, slope * x, x)
+
+
+def _threshold_is_open(x: Tensor, *, alpha: float, setting: Setting) -> Tensor:
+    """NaN, and where it matters whether a kernel first rounds alpha to the dtype."""
+    return _is_nan(x) | _astride(x, alpha, setting)
 
 
 @operator(
@@ -76,7 +91,7 @@ def prelu(x: Tensor, slope: Tensor) -> Tensor:
     accuracy=Exact(signed_zeros=False),
     vary=[{}, {"alpha": 0}, {"alpha": -0.75}],
     points=lambda attrs: [attrs["alpha"]],
-    silent=lambda x, *, alpha, setting: _is_nan(x) | _astride(x, alpha, setting),
+    silent=_threshold_is_open,
 )
 def thresholded_relu(x: Tensor, *, alpha: float = 1.0) -> Tensor:
     """x where it exceeds alpha, and 0 elsewhere."""
@@ -103,12 +118,17 @@ def shrink(x: Tensor, *, bias: float = 0.0, lambd: float = 0.5, setting: Setting
     return np.where(x < -lambd, x + shift, np.where(x > lambd, x - shift, 0))
 
 
+def _flat_at_infinity(x: Tensor, *, alpha: float) -> Tensor:
+    """The formula gives ∞ × 0 where alpha is 0, and its limit is beta."""
+    return np.isinf(x) & (alpha == 0)
+
+
 @operator(
     family=ELEMENTWISE,
     inputs=_WIDE,
     vary=[{}, {"alpha": 1 / 6}, {"alpha": -1.5, "beta": 0.25}],
     points=lambda attrs: (-attrs["beta"] / attrs["alpha"], (1 - attrs["beta"]) / attrs["alpha"]),
-    silent=lambda x, *, alpha: np.isinf(x) & (alpha == 0),
+    silent=_flat_at_infinity,
 )
 def hard_sigmoid(x: Tensor, *, alpha: float = 0.2, beta: float = 0.5) -> Tensor:
     """alpha·x + beta, limited to [0, 1]."""
@@ -120,12 +140,17 @@ def _through_relu6(x: Tensor) -> Tensor:
     return x * np.clip(x + 3, 0, 6) / 6
 
 
+def _gated_off_at_infinity(x: Tensor) -> Tensor:
+    """The formula gives −∞ × 0 at −∞, and its limit is 0."""
+    return x == -np.inf
+
+
 @operator(
     family=ELEMENTWISE,
     inputs=_WIDE,
     accuracy=Rounded(also=[_through_relu6]),
     points=(-3, 3),
-    silent=lambda x: x == -np.inf,
+    silent=_gated_off_at_infinity,
 )
 def hard_swish(x: Tensor) -> Tensor:
     """x times x/6 + 1/2, the latter limited to [0, 1]."""
