@@ -115,7 +115,7 @@ class ClusterExecutor:
         try:
             from distributed import Client
         except ImportError:
-            raise RunnerError("--scheduler needs Dask: pip install 'opconform[dask]'") from None
+            raise RunnerError("--scheduler needs Dask: pip install distributed") from None
         # It logs a traceback for each lost connection, which is reported here in a line.
         for name in ("distributed", "distributed.client"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
