@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
+from opconform.bounds.hints import uncertain
+from opconform.bounds.precision import Precision
 from opconform.bounds.selection import gate, shortfall
 from opconform.bounds.tracked import RULES, Tracked, Untraceable, lift, peak, rule
 from opconform.core.dtypes import Array, Shape
@@ -93,6 +95,17 @@ def _cumsum(x: Tracked, axis: int | None = None) -> Tracked:
     return summation(x, partial(np.cumsum, axis=along), counts).derived_from([(x, pullback)])
 
 
+def order_matters(factors: Array, add_up: Callable[[Array], Array], precision: Precision) -> Array:
+    """Where some order of the factors overflows or underflows on the way. `add_up` sums terms as they are grouped."""
+    logs = np.log(np.where(np.isfinite(factors) & (factors != 0), np.abs(factors), 1.0))
+    growth, decay = add_up(np.maximum(logs, 0)), add_up(np.minimum(logs, 0))
+    return np.asarray((growth > np.log(precision.huge)) | (decay < np.log(precision.tiny)))
+
+
+def _in_any_order(products: Tracked, factors: Tracked, add_up: Callable[[Array], Array]) -> Any:
+    return uncertain(products, by=np.where(order_matters(factors.value, add_up, factors.precision), np.inf, 0.0))
+
+
 @rule("cumprod")
 def _cumprod(x: Tracked, axis: int | None = None) -> Any:
     factors, along = _along(x, axis)
@@ -101,7 +114,7 @@ def _cumprod(x: Tracked, axis: int | None = None) -> Any:
     while reach < len(products):
         products = np.concatenate([products[:reach], products[reach:] * products[:-reach]])
         reach *= 2
-    return np.moveaxis(products, 0, along)
+    return _in_any_order(np.moveaxis(products, 0, along), factors, partial(np.cumsum, axis=along))
 
 
 @rule("prod")
@@ -113,7 +126,8 @@ def _prod(x: Tracked, axis: Any = None, *, keepdims: bool = False) -> Tracked:
     while len(factors) > 1:
         half = len(factors) // 2
         factors = np.concatenate([factors[:half] * factors[half : 2 * half], factors[2 * half :]])
-    return _shaped(factors[0] if len(factors) else lift(np.ones(kept), x.precision), axes, keepdims)
+    product = factors[0] if len(factors) else lift(np.ones(kept), x.precision)
+    return _shaped(_in_any_order(product, x, partial(np.sum, axis=axes, keepdims=True)), axes, keepdims)
 
 
 def _extreme(function: np.ufunc, x: Tracked, axis: Any = None, *, keepdims: bool = False, **initial: Any) -> Tracked:

@@ -118,6 +118,13 @@ def test_overflow_is_judged_in_a_result_but_not_on_the_way_to_one(dtype, large):
     assert np.isinf(root.bound).tolist() == [True, False, False, False]
 
 
+@pytest.mark.parametrize("multiply", [np.prod, lambda x: np.cumprod(x)[-1]])
+def test_a_product_whose_order_decides_the_outcome_is_not_judged(multiply):
+    with np.errstate(all="ignore"):
+        assert multiply(track(np.array([1e-30, 1e-30, -np.inf]), SINGLE)).bound == np.inf
+        assert multiply(track(np.array([1e-3, 1e-3, -np.inf]), SINGLE)).bound == 0
+
+
 def test_a_float16_intermediate_has_the_range_of_float32():
     x = track(np.array([300.0, 400.0]), Precision.of(["float16"]))
     length = np.sqrt(np.sum(x * x))

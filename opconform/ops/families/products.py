@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from opconform.bounds import Precision
+from opconform.bounds.reductions import order_matters
 from opconform.core.case import Source
 from opconform.core.dtypes import FLOATS, FORMATS, INTEGERS, SIGNED, Array, integer_range
 from opconform.ops.definition import Family, Operator, Setting
@@ -29,12 +30,8 @@ def factors(setting: Setting) -> Source:
 
 
 def leaves_range(x: Array, add_up: Any, dtype: str) -> Any:
-    """Where some order of the factors overflows or underflows on the way. `add_up` sums terms as they are grouped."""
-    if dtype not in FLOATS:
-        return None
-    logs = np.log(np.where(np.isfinite(x) & (x != 0), np.abs(x), 1.0))
-    limits = Precision.of([dtype])
-    return (add_up(np.maximum(logs, 0)) > np.log(limits.huge)) | (add_up(np.minimum(logs, 0)) < np.log(limits.tiny))
+    """Where the order of the factors decides whether they overflow or underflow. No gradient is judged there."""
+    return order_matters(x, add_up, Precision.of([dtype])) if dtype in FLOATS else None
 
 
 def _zeros(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[Draft]:
