@@ -1,7 +1,8 @@
 """Writing updates into a copy of a tensor, where indices say."""
 
 import math
-from typing import Literal, TypeAlias
+from collections.abc import Callable
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from opconform.core.dtypes import ALL, Array, Shape
 from opconform.ops.definition import Exact, Input, Rounded, Setting, Tensor, operator
 from opconform.ops.families import indexing
 from opconform.ops.families.along_axis import check_axis
+from opconform.ops.families.products import leaves_range
 from opconform.ops.families.scattering import REDUCING
 from opconform.ops.indices import distinct_elements, element_index, index_tuples, tuple_index
 
@@ -55,6 +57,27 @@ def _scattered(data: Tensor, index: tuple[Array, ...], updates: Tensor, reductio
     return np.concatenate(parts)[origins].reshape(data.shape)
 
 
+def _product_leaves_range(scatter: Callable[..., Tensor], data: Array, updates: Array, setting: Setting) -> Any:
+    """`scatter` takes the data, the updates and the reduction."""
+    if setting.attrs["reduction"] != "mul":
+        return None
+
+    def add_up(terms: Array) -> Tensor:
+        return scatter(terms[: data.size].reshape(data.shape), terms[data.size :].reshape(updates.shape), "add")
+
+    return leaves_range(np.concatenate([data.ravel(), updates.ravel()]), add_up, setting.dtype)
+
+
+def _silent_elements(data: Array, indices: Array, updates: Array, *, axis: int, setting: Setting) -> Any:
+    return _product_leaves_range(
+        lambda a, b, how: scatter_elements(a, indices, b, axis=axis, reduction=how), data, updates, setting
+    )
+
+
+def _silent_slices(data: Array, indices: Array, updates: Array, *, setting: Setting) -> Any:
+    return _product_leaves_range(lambda a, b, how: scatter_nd(a, indices, b, reduction=how), data, updates, setting)
+
+
 @operator(
     dtypes=ALL,
     inputs={
@@ -63,6 +86,7 @@ def _scattered(data: Tensor, index: tuple[Array, ...], updates: Tensor, reductio
     },
     accuracy=_ACCURACY,
     family=indexing.SCATTER_ELEMENTS,
+    silent=_silent_elements,
     sweeps=REDUCING,
 )
 def scatter_elements(
@@ -80,6 +104,7 @@ def scatter_elements(
     },
     accuracy=_ACCURACY,
     family=indexing.SCATTER_ND,
+    silent=_silent_slices,
     sweeps=REDUCING,
 )
 def scatter_nd(data: Tensor, indices: Tensor, updates: Tensor, *, reduction: Reduction = "none") -> Tensor:
