@@ -82,6 +82,7 @@ def _stash_type(setting: Setting) -> str:
 
 
 def _statistics_of_nothing(x: Tensor, *_: Tensor, axis: int) -> tuple[None, bool, bool]:
+    """The statistics of no elements."""
     return None, not math.prod(x.shape[axis:]), not math.prod(x.shape[axis:])
 
 
@@ -193,7 +194,9 @@ def instance_normalization(input: Tensor, scale: Tensor, b: Tensor, *, epsilon: 
     """Standardise each channel of each instance, then scale and shift it."""
     mean, variance = _moments(input, tuple(range(2, input.ndim)))
     standard = _centred(input, mean) / np.sqrt(variance + epsilon)
-    return _affine(standard, _along_channels(scale, input.ndim), _along_channels(b, input.ndim))
+    # Kernels run it as a batch normalisation with parameters for each instance, whose gradients are rounded apart.
+    each = input.shape[:2] + (1,) * (input.ndim - 2)
+    return _affine(standard, *(np.broadcast_to(_along_channels(it, input.ndim), each) for it in (scale, b)))
 
 
 def _in_training(draft: Draft, dtype: str) -> Draft:
@@ -235,6 +238,11 @@ def _paired_dtypes(setting: Setting) -> None:
             raise TypeError(f"{first} is {setting.dtypes[first]}, but {second} is {setting.dtypes[second]}")
 
 
+def _of_an_empty_batch(x: Tensor, *_: Tensor) -> tuple[None, bool, bool]:
+    """The running statistics of an empty batch."""
+    return (None, not x.size, not x.size)
+
+
 @operator(
     inputs={
         **dict.fromkeys(("scale", "b"), replace(_PER_CHANNEL, dtypes=FLOATS)),
@@ -251,7 +259,7 @@ def _paired_dtypes(setting: Setting) -> None:
     family=refined(BY_BATCH, _in_training),
     sweeps={"inference": _inference},
     validate=_paired_dtypes,
-    silent=lambda x, *_: (None, not x.size, not x.size),
+    silent=_of_an_empty_batch,
 )
 def batch_normalization(
     x: Tensor,
