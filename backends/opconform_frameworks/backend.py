@@ -25,7 +25,7 @@ class FrameworkBackend(Backend):
     library: ClassVar[str]
     distribution: ClassVar[str]
     # Patterns for "ExceptionName: message", tried in this order. An exception that fits none stays as it is, and on
-    # valid input every exception but Unsupported is an `error`.
+    # valid input every exception but Unsupported is an `error`. A group named `reason` replaces a long message.
     device_fault: ClassVar[Sequence[str]] = ()
     no_kernel: ClassVar[Sequence[str]] = ()
     wrong_type: ClassVar[Sequence[str]] = ()
@@ -108,8 +108,8 @@ class FrameworkBackend(Backend):
                 (TypeError, self.wrong_type),
                 (ValueError, self.wrong_value),
             ):
-                if any(re.search(pattern, text) for pattern in patterns):
+                if found := next(filter(None, (re.search(pattern, text) for pattern in patterns)), None):
                     if isinstance(error, kind):
                         raise
-                    raise kind(text) from error
+                    raise kind(found.groupdict().get("reason", text)) from error
             raise

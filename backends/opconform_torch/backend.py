@@ -16,8 +16,9 @@ class TorchBackend(FrameworkBackend):
         r"derivative for \S+ is not implemented",
         "Promotion for uint16",
         "no autograd formula",
-        # Dynamo cannot make one graph of the row.
-        "^(Unsupported|UserError): ",
+        # The row declined while it was being compiled, or Dynamo cannot make one graph of it.
+        r"raised exception Unsupported\(.(?P<reason>.*).\)",
+        "^(?P<reason>(Unsupported|UserError): .*)",
     )
     wrong_type = (r"(?i)dtype|scalar type|floating.point",)
     wrong_value = (r"^(Runtime|Index)Error: (?!.*INTERNAL ASSERT)",)

@@ -44,9 +44,14 @@ def backward(
 
 
 def _compiled(function: Function) -> Function:
+    def never_eager(*tensors: Tensor) -> tuple[Tensor, ...]:
+        if not torch.compiler.is_compiling():
+            raise AssertionError("torch.compile is switched off, and would have run the eager kernel")
+        return function(*tensors)
+
     # All rows share one code object, which would soon reach the limit on recompiles.
     torch.compiler.reset()
-    return torch.compile(function, fullgraph=True, dynamic=False)  # type: ignore[no-any-return]
+    return torch.compile(never_eager, fullgraph=True, dynamic=False)  # type: ignore[no-any-return]
 
 
 def _tensor(array: Any, device: str) -> Any:
@@ -79,5 +84,5 @@ def _array(tensor: Tensor) -> NDArray[Any]:
 def _show_writes(arrays: Sequence[Any], tensors: Sequence[Any]) -> None:
     """Copy the arguments back from a device, so that a kernel that changed one is found out there too."""
     for array, tensor in zip(arrays, tensors, strict=True):
-        if isinstance(array, np.ndarray) and tensor.device.type != "cpu":
+        if isinstance(array, np.ndarray) and array.size and tensor.data_ptr() != array.ctypes.data:
             array[...] = _array(tensor)

@@ -94,6 +94,14 @@ known:
       The kernel adds the zero point before it rounds, so an odd one sends a tie the other way. 0.5 with scale 1 and
       zero point 3 gives 4, where the standard has round(0.5) + 3 = 3.
 
+  - case: "quantize_linear/edge.tail[float32,70001]"
+    check: output
+    intermittent: true
+    when: {device: cpu, compile: "false"}
+    kind: limitation
+    reason: >-
+      The same early addition rounds the sum, so that a drawn value just beside a tie may land on it.
+
   - case:
       - "atan2/edge.subnormal[float16,*"
       - "atan2/edge.largest[float16,*"
@@ -151,6 +159,9 @@ known:
       - "rsqrt/edge.big[float16,*"
       - "rsqrt/edge.any-size[float16,*"
       - "pow/edge.any-base[float16,*"
+      - "pow/edge.full-range[float16,*"
+      - "div/edge.tail[float16,*"
+      - "reciprocal/edge.tail[float16,*"
       - "tan/edge.quarter-turns[float16,*"
       - "tan/edge.many-turns[float16,*"
     check: gradient
@@ -161,7 +172,7 @@ known:
       The backward formula rounds a power or a quotient to float16 before it scales it down. The gradient of
       rsqrt(0.0005) is -inf, though -44,700 fits; so is that of 1 / 0.0035 with a cotangent of 0.5, which is -40,800.
 
-  - case: ["logaddexp/edge.big[float16,*", "logaddexp/edge.any-size[float16,*"]
+  - case: ["logaddexp/edge.big[float16,*", "logaddexp/edge.any-size[float16,*", "logaddexp/edge.both-*[float16,*"]
     check: gradient
     intermittent: true
     when: {device: cpu, compile: "false"}

@@ -49,17 +49,6 @@ known:
       The gradient of the bias is summed in the 16-bit dtype. Over 4,096 rows with cotangents of 1, on two threads, it
       is 512 in bfloat16 and not 4,096.
 
-  - case: ["instance_normalization/edge.*[float16,*", "instance_normalization/edge.*[bfloat16,*"]
-    check: gradient
-    variant: "wrt=*b"
-    max_ratio: 500
-    intermittent: true
-    when: {device: cpu, compile: "false"}
-    kind: limitation
-    reason: >-
-      The bias is repeated for each instance, so each instance's share of its gradient is rounded to 16 bits before the
-      sum. In bfloat16, cotangents of [256, 1] and [-256, 0] give 0 and not 1.
-
   - case:
       - "batch_normalization/edge.any-size[float16,*training_mode=1]"
       - "batch_normalization/edge.all-huge[float16,*training_mode=1]"
@@ -73,9 +62,10 @@ known:
       of [-200, 200] and all the weight on it, it is inf, where the standard has 40,000.
 
   - case:
-      - "lp_normalization/edge.subnormal[float16,*"
       - "lp_normalization/edge.largest[float16,*"
       - "lp_normalization/edge.cancelling[float16,*"
+      - "lp_normalization/edge.subnormal[float16,*axis=-1]"
+      - "lp_normalization/edge.subnormal[float16,*axis=0]"
     check: [output, gradient]
     when: {device: cpu, compile: "false"}
     kind: defect
@@ -87,9 +77,10 @@ known:
       - "lp_normalization/edge.any-size[float16,*"
       - "lp_normalization/edge.big[float16,*"
       - "lp_normalization/edge.all-huge[float16,*"
+      - "lp_normalization/edge.subnormal[float16,*p=1]"
     check: [output, gradient]
     intermittent: true
     when: {device: cpu, compile: "false"}
     kind: defect
     reason: >-
-      The same rounded norm, where that of drawn values leaves the normal range.
+      The same rounded norm, where that of drawn values leaves the normal range, or the gradient divides by it.

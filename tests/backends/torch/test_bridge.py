@@ -41,8 +41,19 @@ def test_negative_strides_are_not_copied_away():
         TorchBackend().forward(call_of("relu", np.ones(3)[::-1]))
 
 
-def test_a_write_to_an_input_fails(torch):
-    output, *_ = results_of(with_row("relu", torch.relu_), "relu", shape=(9,), grad=False)
+@pytest.mark.parametrize("layout", ["strided", "unaligned", "channels_last"])
+def test_a_copy_on_a_device_keeps_the_strides_and_the_misalignment(layout):
+    """The device cpu:0 takes the path of an accelerator."""
+    seen = []
+    x = LaidOut(np.arange(120, dtype=np.float32).reshape(2, 3, 4, 5), layout).array
+    (y,) = with_row("relu", lambda tensor: seen.append(tensor) or tensor, device="cpu:0").forward(call_of("relu", x))
+    assert seen[0].data_ptr() != x.ctypes.data
+    assert (seen[0].data_ptr() % 64, y.strides, y.tolist()) == (x.ctypes.data % 64, x.strides, x.tolist())
+
+
+@pytest.mark.parametrize("device", ["cpu", "cpu:0"])
+def test_a_write_to_an_input_fails(torch, device):
+    output, *_ = results_of(with_row("relu", torch.relu_, device=device), "relu", shape=(9,), grad=False)
     assert (output.status, output.evidence.kind) == ("fail", "mutation")
 
 
@@ -99,6 +110,17 @@ def test_compiling_never_falls_back_to_eager(torch):
 
     with pytest.raises(Unsupported, match="graph_break"):
         with_row("identity", breaks_the_graph, compile="true").forward(call_of("identity", np.ones(3)))
+
+
+def test_compiling_that_is_switched_off_is_an_error(monkeypatch):
+    monkeypatch.setenv("TORCHDYNAMO_DISABLE", "1")
+    with pytest.raises(AssertionError, match="switched off"):
+        TorchBackend(compile="true").forward(call_of("relu", np.ones(3)))
+
+
+def test_a_row_that_declines_while_compiled_gives_its_reason():
+    with pytest.raises(Unsupported, match=r"^silu has no alpha$"):
+        TorchBackend(compile="true").forward(call_of("swish", np.ones(3), alpha=2.0))
 
 
 def test_compiled_kernels_are_checked_forward_and_backward(torch):
