@@ -1,0 +1,43 @@
+"""The device option, and what JAX's exceptions mean."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from opconform import Call, Description, Unavailable
+from opconform_frameworks import FrameworkBackend
+
+
+class JaxBackend(FrameworkBackend):
+    package = "opconform_jax"
+    library = distribution = "jax"
+    device_fault = ("CUDA_ERROR",)
+    no_kernel = ("^NotImplementedError: ", "UNIMPLEMENTED: ")
+    # JAX raises TypeError for most shapes that do not fit.
+    wrong_value = ("^TypeError: .*(shape|dimension)", "^IndexError: ")
+
+    def __init__(self, device: str = "cpu") -> None:
+        if not re.fullmatch(r"[a-z]+(:[0-9]+)?", device):
+            raise Unavailable(f"device must be a platform with an optional index, such as cuda:1, not {device!r}.")
+        super().__init__(device)
+        self._functions: dict[tuple[str, str, int], Any] = {}
+        try:
+            self._kind = str(self.bridge.started(device).device_kind)
+        except Exception as error:
+            # JAX passes over cuda where it sees no card, and then fails a bare assertion.
+            cause = str(error).partition("\n")[0] or "the platform has no device"
+            raise Unavailable(f"jax cannot use device {device!r}: {cause}") from error
+
+    def describe(self) -> Description:
+        description = super().describe()
+        if description.traits["device"] == "cpu":
+            return description
+        # At the default precision, float32 products on NVIDIA's cards may use TF32.
+        is_nvidia = self._kind.startswith("NVIDIA")
+        return replace(description, device=self._kind, reduced_precision="tf32" if is_nvidia else None)
+
+    def _function(self, call: Call) -> Any:
+        """The same object for the same row and attributes, so that the bridge finds what it has compiled."""
+        function = super()._function(call)
+        arguments = self._row(call).arguments(call, self.device)
+        return self._functions.setdefault((call.op, repr(arguments), len(call.outputs)), function)

@@ -1,0 +1,5 @@
+"""JAX's function for each operator."""
+
+from opconform_frameworks import Table
+
+row = Table()
