@@ -12,12 +12,14 @@ from typing import Literal
 import numpy as np
 import scipy
 
-from opconform.bounds import joined
+from opconform.bounds import joined, plain, uncertain_gradient
 from opconform.ops.definition import Input, Rounded, Setting, Tensor, operator
 from opconform.ops.families.elementwise import ELEMENTWISE, EXPONENTIAL, in_each_mode
 
 # Beyond this, gelu's factor is exactly 0 or 1 in float64, and the cube could only overflow.
 _GELU_SATURATES = 32
+# So far below zero, the slope of softplus is less than any rounding of 1.
+_SLOPE_VANISHES = 40
 _WIDE = {"x": Input(domain=(-5, 5))}
 
 _activation = partial(operator, family=EXPONENTIAL, inputs=_WIDE)
@@ -133,7 +135,13 @@ def swish(x: Tensor, *, alpha: float = 1.0) -> Tensor:
     return x * sigmoid(alpha * _saturating(x, alpha))
 
 
-@_activation(accuracy=Rounded(also=[lambda x: x * np.tanh(_softplus_as_written(x))]), silent=_minus_infinity)
+def _mish_as_written(x: Tensor) -> Tensor:
+    """Backward kernels take the slope of softplus as 1 − exp(−softplus(x)), whose error is of the size of 1."""
+    size_of_one = 1 + np.exp(np.fmin(-plain(x), _SLOPE_VANISHES))
+    return x * np.tanh(_softplus_as_written(uncertain_gradient(x, steps=6 * size_of_one)))
+
+
+@_activation(accuracy=Rounded(also=[_mish_as_written]), silent=_minus_infinity)
 def mish(x: Tensor) -> Tensor:
     """x·tanh(softplus(x))."""
     return x * np.tanh(softplus(x))
