@@ -13,7 +13,7 @@ class PaddleBackend(FrameworkBackend):
     library = "paddle"
     distribution = "paddlepaddle"
     device_fault = (r"\(External\) (CUDA|CUDNN|CUBLAS)",)
-    no_kernel = (r"\(NotFound\) The kernel .*is not registered", r"\(Unimplemented\)")
+    no_kernel = (r"\(NotFound\) (The kernel .*is not registered|There are no kernels)", r"\(Unimplemented\)")
     # Its bindings raise ValueError for these too.
     wrong_type = (r"must be (list of )?Tensor", r"data_type of input tensor", r"The type of data we are trying to")
 

@@ -45,22 +45,29 @@ def backward(
     return [_array(gradient) for gradient in gradients]
 
 
+def paddle_dtype(name: str) -> Any:
+    # Paddle's functions take "uint16" for bfloat16, and refuse the wider two.
+    require(name not in ("uint16", "uint32", "uint64"), f"Paddle has no {name}")
+    return getattr(paddle, name)
+
+
 def _tensor(array: Any, device: str) -> Any:
     """The same memory on the CPU, and the same strides elsewhere."""
     if not isinstance(array, np.ndarray):
         return array
-    require(array.dtype != np.uint16, "Paddle takes uint16 for bfloat16")
+    dtype = paddle_dtype(array.dtype.name)
     require(min(array.strides, default=0) >= 0, "a tensor cannot have negative strides")
-    bits = array.view(np.uint16) if array.dtype.name == "bfloat16" else array
     if not array.size:
         # NumPy gives an empty array strides of 0, which no tensor of Paddle's has.
-        return paddle.to_tensor(bits)
+        return paddle.empty(array.shape, dtype)
+    if array.dtype.name == "bfloat16":
+        return _tensor(array.view(np.int16), device).view(dtype)
     if device == "cpu":
-        return paddle.from_dlpack(bits)
-    strides = [stride // bits.itemsize for stride in bits.strides]
-    span = 1 + sum((length - 1) * stride for length, stride in zip(bits.shape, strides, strict=True))
-    memory = paddle.to_tensor(np.lib.stride_tricks.as_strided(bits, (span,), (bits.itemsize,)))
-    return paddle.as_strided(memory, bits.shape, strides)
+        return paddle.from_dlpack(array)
+    strides = [stride // array.itemsize for stride in array.strides]
+    span = 1 + sum((length - 1) * stride for length, stride in zip(array.shape, strides, strict=True))
+    memory = paddle.to_tensor(np.lib.stride_tricks.as_strided(array, (span,), (array.itemsize,)))
+    return paddle.as_strided(memory, array.shape, strides)
 
 
 def _array(tensor: Tensor) -> NDArray[Any]:

@@ -9,12 +9,13 @@ from paddle import Tensor
 from paddle.nn import functional
 
 from opconform_frameworks import FLOATS, require
-from opconform_paddle.rows import paddle_dtype, row
+from opconform_paddle.bridge import paddle_dtype
+from opconform_paddle.rows import row
 
 
 @row("constant_of_shape")
 def constant_of_shape(*, shape: Sequence[int], value: float, data_dtype: str) -> Tensor:
-    return paddle.full(shape, value, paddle_dtype(data_dtype))
+    return paddle.full_like(paddle.empty(shape, paddle_dtype(data_dtype)), value)
 
 
 @row("eye_like")

@@ -6,7 +6,8 @@ import paddle
 from paddle import Tensor
 
 from opconform_frameworks import FLOATS, require
-from opconform_paddle.rows import WIDE_RANGE, paddle_dtype, row
+from opconform_paddle.bridge import paddle_dtype
+from opconform_paddle.rows import WIDE_RANGE, row
 
 _SAME_NAME = """
     abs acos acosh add asin asinh atan atan2 atanh bitwise_and bitwise_not bitwise_or bitwise_xor ceil cos cosh equal

@@ -64,5 +64,7 @@ def scatter_nd(x: Tensor, indices: Tensor, updates: Tensor, *, reduction: str) -
     index = _not_negative(indices, list(x.shape[: indices.shape[-1]]))
     if reduction == "add":
         return paddle.scatter_nd_add(x, index, updates)
-    require(indices.shape[-1], "paddle.index_put needs an index")
+    require(indices.shape[-1] and x.ndim < 7, "paddle.index_put takes one index or more, and at most six axes")
+    if index.ndim == 1:  # it takes no 0-d indices
+        index, updates = index.unsqueeze(0), updates.unsqueeze(0)
     return paddle.index_put(x, paddle.unbind(index, -1), updates)

@@ -91,6 +91,7 @@ def split_up(x: Tensor, *, split: Ints, axis: int, num_outputs: int | None) -> S
 @row("slice")
 def sliced(x: Tensor, *, starts: Sequence[int], ends: Sequence[int], axes: Ints, steps: Ints) -> Tensor:
     """By subscript, since paddle.slice and paddle.strided_slice take 32-bit bounds."""
+    require(x.ndim < 7 or set(steps or [1]) == {1}, "Paddle slices with steps in at most six axes")
     cuts = [slice(None)] * x.ndim
     for axis, start, end, step in zip(axes or range(x.ndim), starts, ends, steps or [1] * x.ndim, strict=False):
         reach = x.shape[axis] + 1

@@ -25,7 +25,11 @@ def layer_normalization(
 ) -> Tensor:
     require(len(output_dtypes) == 1, "Paddle's layer_norm does not return its statistics")
     require(0 <= epsilon <= 0.001, "Paddle's layer_norm takes an epsilon up to 0.001")
-    return functional.layer_norm(x, list(x.shape[axis:]), _flat(scale, x, axis), _flat(b, x, axis), epsilon)
+    parameters = list(x.shape[axis:]), _flat(scale, x, axis), _flat(b, x, axis), epsilon
+    if axis % x.ndim:
+        return functional.layer_norm(x, *parameters)
+    # Paddle needs an axis in front of the normalised ones.
+    return functional.layer_norm(x.unsqueeze(0), *parameters).squeeze(0)
 
 
 @row("rms_normalization")
@@ -37,6 +41,7 @@ def rms_normalization(x: Tensor, scale: Tensor, *, axis: int, epsilon: float) ->
 
 @row("group_normalization")
 def group_normalization(x: Tensor, scale: Tensor, bias: Tensor, *, num_groups: int, epsilon: float) -> Tensor:
+    require(x.shape[1], "Paddle's group_norm needs a channel for each group")
     return functional.group_norm(x, num_groups, epsilon, scale, bias)
 
 
@@ -75,7 +80,8 @@ def mean_variance_normalization(x: Tensor, *, axes: list[int]) -> Tensor:
 @row("lp_normalization")
 def lp_normalization(x: Tensor, *, axis: int, p: int) -> Tensor:
     # The norm is raised to epsilon, which must be too small to matter.
-    return functional.normalize(x, p, axis, epsilon=paddle.finfo(x.dtype).tiny)
+    formats = paddle.finfo(x.dtype)
+    return functional.normalize(x, p, axis, epsilon=formats.tiny * formats.eps)
 
 
 @row("norm", dtypes=FLOATS)
@@ -94,9 +100,8 @@ def lrn(x: Tensor, *, size: int, alpha: float, beta: float, bias: float) -> Tens
 
 @row("huber_loss", dtypes=FLOATS)
 def huber_loss(x: Tensor, y: Tensor, *, delta: float) -> tuple[Tensor, Tensor]:
-    # Only the older binding of this kernel returns the residual, and it comes first.
-    residual, loss = paddle._legacy_C_ops.huber_loss(x, y, "delta", delta)
-    return loss, residual
+    # Only the older binding of this kernel returns the residual.
+    return tuple(paddle._legacy_C_ops.huber_loss(x, y, "delta", delta))
 
 
 @row("negative_log_likelihood_loss")

@@ -1,5 +1,7 @@
 """Matrix products, attention and rotary embedding."""
 
+from string import ascii_lowercase
+
 import paddle
 from paddle import Tensor
 from paddle.incubate.nn.functional import fused_rotary_position_embedding
@@ -22,6 +24,11 @@ def gemm(
 
 @row("einsum")
 def einsum(*inputs: Tensor, equation: str) -> Tensor:
+    if equation != equation.lower():
+        # Paddle ignores case. The new labels keep the order of the old, on which an implicit output depends.
+        labels = sorted(set(filter(str.isalpha, equation)))
+        require(len(labels) <= len(ascii_lowercase), "Paddle has 26 labels")
+        equation = equation.translate(str.maketrans(dict(zip(labels, ascii_lowercase, strict=False))))
     return paddle.einsum(equation, *inputs)
 
 

@@ -60,6 +60,7 @@ def reduce_log_sum(x: Tensor, *, axes: Axes, keepdims: int, noop_with_empty_axes
 
 @row("reduce_log_sum_exp", dtypes=FLOATS)
 def reduce_log_sum_exp(x: Tensor, *, axes: Axes, keepdims: int, noop_with_empty_axes: int) -> Tensor:
+    require(x.ndim <= 4, "paddle.logsumexp takes at most four axes")
     return _along(paddle.logsumexp, x, axes, keepdims, noop_with_empty_axes)
 
 
@@ -86,6 +87,7 @@ def cum_sum(x: Tensor, *, axis: int, exclusive: int, reverse: int) -> Tensor:
 
 @row("cum_prod")
 def cum_prod(x: Tensor, *, axis: int, exclusive: int, reverse: int) -> Tensor:
+    require(x.stop_gradient or x.shape[axis] <= 600, "the time of Paddle's backward kernel is cubic in the length")
     return paddle._C_ops.cumprod(x, axis, bool(exclusive), bool(reverse))
 
 

@@ -39,6 +39,7 @@ def conv(
     auto_pad: str,
     group: int,
 ) -> Tensor:
+    require(w.shape[0], "Paddle needs a filter")
     it = window(x.shape[2:], w.shape[2:], strides, dilations, pads, auto_pad)
     return _for_rank("conv{}d", x)(x, w, b, it.strides, _padding(it, auto_pad), it.dilations, group)
 
@@ -59,6 +60,8 @@ def conv_transpose(
 ) -> Tensor:
     it = transposed_window(x.shape[2:], w.shape[2:], strides, dilations, pads, auto_pad, output_padding, output_shape)
     require(min(it.after) >= 0, "Paddle's padding cannot be negative")
+    within = all(extra < stride for extra, stride in zip(output_padding or (), it.strides, strict=False))
+    require(within, "Paddle's output_padding is below the stride")
     return _for_rank("conv{}d_transpose", x)(
         x,
         w,
