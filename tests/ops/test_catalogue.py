@@ -61,6 +61,11 @@ def test_every_operator_says_what_it_computes(catalogue):
     assert [operator.name for operator in catalogue if not operator.summary.endswith(".")] == []
 
 
+def test_every_operator_says_in_words_where_it_is_silent(catalogue):
+    """`opconform ops NAME` shows the docstring of its `silent` function."""
+    assert [operator.name for operator in catalogue if operator.silent and not operator.silent.__doc__] == []
+
+
 def test_every_operator_has_a_shipped_spec_with_its_sweeps_and_ids_are_unique(catalogue):
     assert Counter(path.stem for path in shipped_suite().rglob("*.yaml")) >= Counter(it.name for it in catalogue)
     # An id holds its dtype, so cases of different dtypes cannot clash. Loading refuses a clash too.

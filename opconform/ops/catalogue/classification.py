@@ -48,6 +48,7 @@ def _counted(target: Array, ignore_index: int | None) -> tuple[Array, Array]:
 def _mean_of_nothing(
     input: Array, target: Array, weight: Array | None = None, *, reduction: str, ignore_index: int | None
 ) -> bool:
+    """A mean over weights that sum to 0, as when every target is ignored."""
     counts, classes = _counted(target, ignore_index)
     return reduction == "mean" and not (counts if weight is None else weight[classes[counts]]).sum()
 
@@ -82,6 +83,7 @@ def negative_log_likelihood_loss(
 def _open_beside_infinity(
     scores: Array, labels: Array, weights: Array | None = None, *, reduction: str, ignore_index: int | None
 ) -> tuple[Tensor, Tensor]:
+    """Whatever depends on a score beside +inf, as in softmax, and a mean over weights that sum to 0."""
     open_scores = beside_infinity(scores, axis=1)
     samples = open_scores.any(axis=1) & _counted(labels, ignore_index)[0]
     no_mean = _mean_of_nothing(scores, labels, weights, reduction=reduction, ignore_index=ignore_index)

@@ -39,6 +39,11 @@ def _far_index(operator: Operator, dtype: str) -> Iterator[Draft]:
         yield Draft("far-index", (1, LONG), {**operator.vary[0], "axis": 1}, {next(iter(operator.inputs)): far})
 
 
+def _position_is_open(data: Array, *, axis: int, keepdims: int) -> Tensor:
+    """A line with a NaN, since the standard does not say where that stands in the order."""
+    return _beside_nan(data, axis, keepdims)
+
+
 _position_operator = operator(
     dtypes=NUMBERS,
     outputs=(Output("out", "int64"),),
@@ -47,7 +52,7 @@ _position_operator = operator(
     sweeps={"far": _far_index},
     vary=[{}, {"select_last_index": 1}, {"keepdims": 0}, {"keepdims": 0, "select_last_index": 1}],
     validate=axis_in_range,
-    silent=lambda data, *, axis, keepdims: _beside_nan(data, axis, keepdims),
+    silent=_position_is_open,
 )
 
 
@@ -67,11 +72,16 @@ def arg_min(
     return _position(np.argmin, data, axis, keepdims, select_last_index)
 
 
+def _winner_is_open(input: Array, *, axis: int) -> Tensor:
+    """A line with a NaN, since the standard does not say whether that is the largest."""
+    return _beside_nan(input, axis)
+
+
 @operator(
     accuracy=Exact(),
     family=_PICKING,
     validate=axis_in_range,
-    silent=lambda input, *, axis: _beside_nan(input, axis),
+    silent=_winner_is_open,
     differentiable=False,
 )
 def hardmax(input: Tensor, *, axis: int = -1) -> Tensor:
@@ -110,6 +120,7 @@ def _counts(operator: Operator, dtype: str) -> Iterator[Draft]:
 
 
 def _order_is_open(x: Array, *, axis: int, k: int, sorted: int) -> Tensor:
+    """A line with a NaN, and the order of several elements where `sorted` is 0."""
     return _beside_nan(x, axis) | (not sorted and k > 1)
 
 

@@ -35,6 +35,7 @@ def cum_sum(x: Tensor, *, axis: int, exclusive: Literal[0, 1] = 0, reverse: Lite
 
 
 def _product_leaves_range(x: Tensor, *, axis: int, exclusive: int, reverse: int, setting: Setting) -> Tensor:
+    """Where some order of the factors overflows or underflows on the way."""
     add_up = partial(_scan, np.cumsum, identity=0, axis=axis, exclusive=exclusive, reverse=reverse)
     return leaves_range(x, add_up, setting.dtype)
 
