@@ -1,8 +1,7 @@
 """Writing updates into a copy of a tensor, where indices say."""
 
 import math
-from collections.abc import Callable
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from opconform.core.dtypes import ALL, Array, Shape
 from opconform.ops.definition import Exact, Input, Rounded, Setting, Tensor, operator
 from opconform.ops.families import indexing
 from opconform.ops.families.along_axis import check_axis
-from opconform.ops.families.products import leaves_range
 from opconform.ops.families.scattering import REDUCING
 from opconform.ops.indices import distinct_elements, element_index, index_tuples, tuple_index
 
@@ -57,27 +55,6 @@ def _scattered(data: Tensor, index: tuple[Array, ...], updates: Tensor, reductio
     return np.concatenate(parts)[origins].reshape(data.shape)
 
 
-def _product_leaves_range(scatter: Callable[..., Tensor], data: Array, updates: Array, setting: Setting) -> Any:
-    """`scatter` takes the data, the updates and the reduction."""
-    if setting.attrs["reduction"] != "mul":
-        return None
-
-    def add_up(terms: Array) -> Tensor:
-        return scatter(terms[: data.size].reshape(data.shape), terms[data.size :].reshape(updates.shape), "add")
-
-    return leaves_range(np.concatenate([data.ravel(), updates.ravel()]), add_up, setting.dtype)
-
-
-def _silent_elements(data: Array, indices: Array, updates: Array, *, axis: int, setting: Setting) -> Any:
-    return _product_leaves_range(
-        lambda a, b, how: scatter_elements(a, indices, b, axis=axis, reduction=how), data, updates, setting
-    )
-
-
-def _silent_slices(data: Array, indices: Array, updates: Array, *, setting: Setting) -> Any:
-    return _product_leaves_range(lambda a, b, how: scatter_nd(a, indices, b, reduction=how), data, updates, setting)
-
-
 @operator(
     dtypes=ALL,
     inputs={
@@ -86,7 +63,6 @@ def _silent_slices(data: Array, indices: Array, updates: Array, *, setting: Sett
     },
     accuracy=_ACCURACY,
     family=indexing.SCATTER_ELEMENTS,
-    silent=_silent_elements,
     sweeps=REDUCING,
 )
 def scatter_elements(
@@ -104,7 +80,6 @@ def scatter_elements(
     },
     accuracy=_ACCURACY,
     family=indexing.SCATTER_ND,
-    silent=_silent_slices,
     sweeps=REDUCING,
 )
 def scatter_nd(data: Tensor, indices: Tensor, updates: Tensor, *, reduction: Reduction = "none") -> Tensor:
