@@ -100,6 +100,20 @@ def shifted_by_infinity(x, right, call):
     return top + np.log(np.exp(x - top).sum(axes(call), keepdims=True))
 
 
+def shifted_by_infinity_over_all_axes(x, right, call):
+    return right if axes(call) else shifted_by_infinity(x, right, call)
+
+
+def unshifted_after_a_masked_start(x, right, call):
+    unshifted = np.log(np.exp(x).sum(axes(call), keepdims=True))
+    return np.where(np.isneginf(x.take([0], axes(call)[0])), unshifted, right)
+
+
+def unscaled_squares(x, right, call):
+    length = np.sqrt(np.sum(x * x, call.attrs["axis"] if "axis" in call.attrs else axes(call), keepdims=True))
+    return length if call.op == "reduce_l2" else x / length
+
+
 def skips_nan(x, right, call):
     return np.logaddexp.accumulate(np.where(np.isnan(x), -np.inf, x), call.attrs["axis"])
 
@@ -135,6 +149,10 @@ def epsilon_outside_the_root(x, right, call):
         (unshifted, "softmax", "float32", "magnitudes"),
         (online_from_a_masked_start, "softmax", "float32", "masked"),
         (shifted_by_infinity, "reduce_log_sum_exp", "float32", "special"),
+        (shifted_by_infinity_over_all_axes, "reduce_log_sum_exp", "float32", "whole"),
+        (unshifted_after_a_masked_start, "reduce_log_sum_exp", "float32", "masked"),
+        (unscaled_squares, "reduce_l2", "float32", "squares"),
+        (unscaled_squares, "lp_normalization", "float32", "squares"),
         (skips_nan, "log_cum_sum_exp", "float64", "special"),
         (exclusive_by_subtraction, "cum_sum", "float32", "attributes"),
         (picks_by_one_hot, "negative_log_likelihood_loss", "float32", "special"),

@@ -62,6 +62,8 @@ def test_a_reference_agrees_with_mpmath(op):
         ("reduce_log_sum_exp", "float32", [], {}, [-INF]),
         ("reduce_max", "float32", [1, NAN], {}, [NAN]),
         ("reduce_log_sum_exp", "float32", [[-INF, -INF], [INF, 1]], {"axes": [1], "keepdims": 0}, [-INF, INF]),
+        ("reduce_log_sum_exp", "float32", [-INF, -INF], {}, [-INF]),
+        ("reduce_log_sum_exp", "float32", [[-INF, -200]], {"axes": [1]}, [[-200]]),
         ("log_softmax", "float32", [0, -100, -INF], {}, [0, -100, -INF]),
         ("softmax", "float32", [-3.4e38, 3e38], {}, [0, 1]),
         ("log_cum_sum_exp", "float32", [NAN, 1, 2], {}, [NAN] * 3),

@@ -1,10 +1,10 @@
 known:
-  - case: ["norm/edge.inf[float16,*", "norm/edge.inf[bfloat16,*", "norm/edge.inf[float32,*"]
+  - case: ["norm/edge.inf[float16,*", "norm/edge.inf[bfloat16,*", "norm/edge.inf[float32,*", "norm/edge.masked-far[*"]
     check: output
     versions: "<1.22"
     when: {provider: cpu}
     kind: defect
     reason: >-
-      The vectorised float32 Sqrt gives NaN for infinity: Sqrt([inf, inf, inf, inf]) is four NaNs, while three
-      infinities give the right answer, infinity. A row that holds an infinity so gets a NaN length. Seen in 1.20.1,
-      and mended in 1.22.1.
+      The same fault as in sqrt, whose float32 vector loop gives NaN for infinity:
+      Sqrt([inf, inf, inf, inf]) is four NaNs, while three infinities give the right answer, infinity. A row that holds
+      an infinity so gets a NaN length. Seen in 1.20.1, and mended in 1.22.1.

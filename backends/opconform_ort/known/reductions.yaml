@@ -29,6 +29,8 @@ known:
   - case:
       - "reduce_max/edge.nan[*"
       - "reduce_min/edge.nan[*"
+      - "reduce_max/edge.whole-nan-*"
+      - "reduce_min/edge.whole-nan-*"
     check: output
     when: {provider: cpu}
     kind: defect
@@ -183,3 +185,28 @@ known:
     kind: defect
     reason: >-
       TopK of shape (0, 3) with k=2 dies of SIGFPE. The axis is long enough, so the outputs have shape (0, 2).
+
+  - case: "reduce_log_sum_exp/edge.whole-*inf[*"
+    check: output
+    versions: "<1.23"
+    when: {provider: cpu}
+    kind: defect
+    reason: >-
+      Over all axes, ReduceLogSumExp subtracts an infinite maximum: [-inf, -inf] and [inf, 1] give NaN. log(0) is -inf
+      and log(inf) is inf, as the same rows give when they are reduced along an axis.
+
+  - case: "reduce_log_sum_exp/edge.masked-far[*"
+    check: output
+    when: {provider: cpu}
+    kind: defect
+    reason: >-
+      Along an axis, ReduceLogSumExp of a row that starts with -inf loses elements whose exponentials underflow.
+      [-inf, -200] gives -inf, and [-200, -inf] the right -200.
+
+  - case: ["reduce_l2/edge.squares-*", "lp_normalization/edge.squares-*"]
+    check: output
+    when: {provider: [cpu, webgpu]}
+    kind: defect
+    reason: >-
+      ReduceL2 and LpNormalization square float32 elements without scaling them. The length of [1e30, 1e30] is inf and
+      that of [1e-30, 1e-30] is 0, though 1.41e30 and 1.41e-30 fit, and both normalise to zeros, not 0.707.

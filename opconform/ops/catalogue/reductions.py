@@ -14,7 +14,7 @@ from opconform.core.dtypes import FLOATS, INTEGERS, integer_range
 from opconform.ops.definition import Exact, Family, Input, Setting, Tensor, operator
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.edges import drawn
-from opconform.ops.families.lines import refined, without
+from opconform.ops.families.lines import beyond_squares, refined, without
 from opconform.ops.families.products import factors, leaves_range, of_products
 from opconform.ops.families.reduction import REDUCTION, VIEWS, reduced_axes
 
@@ -141,7 +141,7 @@ def reduce_sum_square(data: Tensor, axes: Axes, dtype: str) -> Tensor:
     return _total(data * data, axes)
 
 
-@_reduction(silent=_root_is_open)
+@_reduction(silent=_root_is_open, sweeps={"squares": partial(beyond_squares, VIEWS)})
 def reduce_l2(data: Tensor, axes: Axes, dtype: str) -> Tensor:
     """The Euclidean length over axes."""
     return (_integer_root if dtype in INTEGERS else np.sqrt)(_total(data * data, axes))
@@ -175,14 +175,20 @@ def reduce_log_sum_exp(data: Tensor, axes: Axes, dtype: str) -> Tensor:
     return uncertain_gradient(total, steps=2 * np.abs(np.nan_to_num(plain(total), posinf=0, neginf=0)))
 
 
+def _product_is_open(data: Tensor, axes: Axes, dtype: str) -> Tensor:
+    """Where some order of the factors overflows or underflows on the way."""
+    return leaves_range(data, partial(_total, axes=axes), dtype)
+
+
 @_reduction(
     family=of_products(REDUCTION, VIEWS),
     inputs={"data": Input(domain=factors)},
-    silent=lambda data, axes, dtype: leaves_range(data, partial(_total, axes=axes), dtype),
+    silent=_product_is_open,
 )
 def reduce_prod(data: Tensor, axes: Axes, dtype: str) -> Tensor:
     """The product over axes."""
-    return np.prod(data, axes, keepdims=True)
+    # Away from zeros, backward kernels multiply by the whole product and divide by the factor.
+    return uncertain_gradient(np.prod(data, axes, keepdims=True), steps=4)
 
 
 def _ends(dtype: str) -> tuple[float, float]:

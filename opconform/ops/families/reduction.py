@@ -1,6 +1,7 @@
 """Operators that reduce one input over the attribute `axes`."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ from opconform.core.dtypes import Shape
 from opconform.ops.definition import Attrs, Family, Operator
 from opconform.ops.draft import Draft
 from opconform.ops.families.along_axis import check_axes
-from opconform.ops.families.edges import edge, in_layouts, is_lead
+from opconform.ops.families.edges import BODY_AND_TAIL, drawn, edge, in_layouts, is_lead, with_set
 from opconform.ops.families.lines import columns, line_sweeps, rows
 
 
@@ -51,6 +52,20 @@ def _axes(operator: Operator, dtype: str) -> Iterator[Draft]:
         yield _over(operator, "blocks", (19, 33, 37), axes)
 
 
+def _whole(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """Reducing everything to one number is a path of its own, which the special values of lines never reach."""
+    if is_lead(operator, dtype):
+        fills = {
+            "nan-in-body": with_set(("5", math.nan)),
+            "nan-in-tail": with_set(("-1", math.nan)),
+            "inf": with_set(("5", math.inf)),
+            "only-inf": drawn("fill", math.inf),
+            "only-minus-inf": drawn("fill", -math.inf),
+        }
+        for name, data in fills.items():
+            yield edge(operator, f"whole-{name}", (BODY_AND_TAIL,), inputs={"data": data}, grad=False)
+
+
 def _noop(operator: Operator, dtype: str) -> Iterator[Draft]:
     """With no axis to reduce, the other steps of a composite reduction still apply."""
     yield _over(operator, "noop", (3, 5), [], noop_with_empty_axes=1)
@@ -84,6 +99,6 @@ def _layouts(operator: Operator, dtype: str) -> Iterator[Draft]:
 VIEWS = (rows(axes=[-1]), columns(axes=[0]))
 REDUCTION = Family(
     "reduction",
-    {"axes": _axes, "noop": _noop, "empty": _empty, **line_sweeps(*VIEWS), "layouts": _layouts},
+    {"axes": _axes, "whole": _whole, "noop": _noop, "empty": _empty, **line_sweeps(*VIEWS), "layouts": _layouts},
     coupled_axes=_coupled_axes,
 )
