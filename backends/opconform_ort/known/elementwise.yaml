@@ -44,8 +44,8 @@ known:
     intermittent: true
     kind: defect
     reason: >-
-      Shrink computes float64 in float32: 1.1 gives 1.100000023841858, and must come back as it is. An element drawn
-      within lambd gives 0 either way.
+      The same float32 arithmetic in Shrink: float64 1.1 gives 1.100000023841858, and must come back as it is. An
+      element drawn within lambd gives 0 either way.
 
   - case: ["where/edge.zeros[float*", "where/edge.special-steady-*[float*"]
     check: output
@@ -113,8 +113,8 @@ known:
     intermittent: true
     kind: defect
     reason: >-
-      The vector loop for float64 is right only to about 2e-16 absolute, which shows when a drawn angle falls near a
-      root. Sin([pi, pi]) gives -0.0 twice, and Sin([pi]) the right 1.22e-16.
+      The same absolute error of about 2e-16 in the vector loop for float64, which shows when a drawn angle falls near
+      a root. Sin([pi, pi]) gives -0.0 twice, and Sin([pi]) the right 1.22e-16.
 
   - case: "asin/edge.*[float32,*"
     check: output

@@ -30,7 +30,7 @@ known:
     intermittent: true
     kind: defect
     reason: >-
-      The vector loop drops the sign of a zero result. Ceil of four copies of -0.5 gives +0.0, and IEEE 754 keeps the
+      The same lost sign of a zero result. Ceil of four copies of -0.5 gives +0.0, and IEEE 754 keeps the
       operand's sign. It shows when an element lies between -1 and 0.
 
   - case:
@@ -63,7 +63,7 @@ known:
     intermittent: true
     kind: defect
     reason: >-
-      The vector loop compares the low half of an int64 as a signed number: Max([2**31, 2**31], [0, 0]) gives 0. It
+      The same signed comparison of an int64's low half: Max([2**31, 2**31], [0, 0]) gives 0. It
       shows when two drawn operands share their high half and differ in bit 31.
 
   - case: ["mod/edge.int-min[int32,132]", "mod/edge.int-min[int64,132]"]
@@ -121,7 +121,7 @@ known:
     intermittent: true
     kind: defect
     reason: >-
-      logaddexp is composed with Exp, whose vector loop gives 5.6e-309 for float64 [-inf, -inf] in place of 0. It shows
+      The same clamp in Exp, with which logaddexp is composed: float64 [-inf, -inf] gives 5.6e-309 and not 0. It shows
       when the larger operand drawn is tiny.
 
   - case: ["log/edge.subnormal[float32,*", "log/edge.subnormal[float64,*"]
@@ -188,7 +188,7 @@ known:
     when: {provider: cpu}
     intermittent: true
     kind: defect
-    reason: A float16 quotient is truncated, so 0.75 with a scale of 1 gives 0 for 1. Half of all draws hide that.
+    reason: The same truncation, so 0.75 with a scale of 1 gives 0 for 1. Half of all draws hide that.
 
   - case: "quantize_linear/edge.huge-*[float16,*"
     check: output

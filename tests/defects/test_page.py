@@ -1,0 +1,39 @@
+"""docs/defects.md against the known failures that it is made from."""
+
+import re
+import runpy
+import shlex
+from pathlib import Path
+
+import pytest
+
+from opconform.runner.known.entry import Entry
+
+SCRIPT = runpy.run_path(str(Path(__file__).parents[2] / "docs/defects.py"))
+TEXT = SCRIPT["PAGE"].read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def ids():
+    return SCRIPT["shipped_ids"]()
+
+
+def commands(text):
+    return [shlex.split(command)[1:] for command in re.findall(r"\| `(opconform run [^`]*)`", text)]
+
+
+def test_the_page_is_current(ids):
+    assert SCRIPT["page"](ids).splitlines() == TEXT.splitlines(), "run python docs/defects.py"
+
+
+def test_each_defect_has_a_command_that_selects_a_case(ids):
+    every_id = "\n".join(id for of_one_operator in ids.values() for id in of_one_operator)
+    texts = [command[command.index("-k") + 1] for command in commands(TEXT)]
+    assert len(texts) == sum(map(len, SCRIPT["defects"]().values())) > 0
+    assert [text for text in texts if "/" not in text or text not in every_id] == []
+
+
+def test_an_entry_that_names_no_case_is_refused(ids):
+    entry = Entry(location="known.yaml:2", case=("relu/edge.no-such-case*",), reason="Wrong.")
+    with pytest.raises(SystemExit, match=r"known\.yaml:2: this known failure names no shipped case"):
+        SCRIPT["row"](SCRIPT["RUNTIMES"][0], entry, ids)
