@@ -7,8 +7,12 @@ import mpmath
 import numpy as np
 import pytest
 
+from opconform import Backend
+from opconform.core.case import Source
+from opconform.ops.draft import InputDraft
 from opconform.ops.laws import Normal
 from opconform.ops.registry import get_operator
+from support.in_process import results_of
 
 
 def reference(op):
@@ -60,3 +64,41 @@ def test_the_truncated_normal_law(mean, std, a, b):
     assert law.cdf(values) == pytest.approx(exact, abs=1e-12)
     levels = np.array([1e-5, 0.1, 0.5, 0.9, 1 - 1e-5])
     assert law.cdf(law.quantile(levels)) == pytest.approx(levels, abs=1e-11)
+
+
+class HuberInItsOwnDtype(Backend):
+    def forward(self, call):
+        residual, delta = call.inputs[1] - call.inputs[0], call.dtype.type(call.attrs["delta"])
+        inner = np.minimum(abs(residual), delta)
+        return [inner / 2 * inner + delta * (abs(residual) - inner), residual]
+
+    def backward(self, call, cotangents, wrt):
+        residual, delta = call.inputs[1] - call.inputs[0], call.dtype.type(call.attrs["delta"])
+        dy = cotangents[0] * residual * (delta / np.maximum(abs(residual), delta))
+        return [-dy, dy]
+
+
+@pytest.mark.parametrize(("dtype", "delta"), [("float16", 0.001), ("float32", 0.5)])
+def test_huber_loss_may_add_two_subnormal_parts_and_scale_its_gradient(dtype, delta):
+    inputs = dict.fromkeys("xy", InputDraft(Source("normal", (0, 3 * delta))))
+    results = results_of(HuberInItsOwnDtype(), "huber_loss", dtype, shape=(999,), inputs=inputs, attrs={"delta": delta})
+    assert [(it.status, it.unjudged) for it in results] == [("pass", 0), ("pass", 0)]
+
+
+def test_a_negative_delta_defines_no_loss():
+    output, gradient = results_of(HuberInItsOwnDtype(), "huber_loss", shape=(9,), attrs={"delta": -1})
+    assert (output.status, output.judged, output.unjudged, gradient.status) == ("pass", 9, 9, "skip")
+
+
+class NormByItsStoredLength(Backend):
+    def forward(self, call):
+        (x,) = call.inputs
+        with np.errstate(over="ignore"):
+            length = np.linalg.norm(x.astype(np.float32), axis=-1, keepdims=True).astype(x.dtype)
+        return [x / length, length]
+
+
+def test_norm_may_divide_by_a_stored_length_that_overflowed():
+    inputs = {"x": InputDraft(Source("values", (60_000, 60_000, 300, 400)))}
+    (result,) = results_of(NormByItsStoredLength(), "norm", "float16", shape=(2, 2), inputs=inputs, grad=False)
+    assert (result.status, result.judged, result.unjudged) == ("pass", 4, 2)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opconform.bounds import joined
+from opconform.bounds import joined, uncertain, uncertain_gradient
 from opconform.core.dtypes import FORMATS
-from opconform.ops.definition import Operator, Output, Setting, Tensor, operator
+from opconform.ops.definition import Operator, Output, Rounded, Setting, Tensor, operator
 from opconform.ops.draft import Draft
 from opconform.ops.families.edges import drawn, edge
 from opconform.ops.families.elementwise import ELEMENTWISE
@@ -17,9 +17,19 @@ def _one_shape(setting: Setting) -> None:
         raise ValueError(f"x has shape {list(setting.shapes['x'])}, and y {list(setting.shapes['y'])}")
 
 
-def _residual_overflows(x: Tensor, y: Tensor, *, setting: Setting) -> tuple[Tensor, None]:
-    """A kernel may compute the loss from the residual that it stored."""
-    return np.isfinite(y - x) & (np.abs(y - x) > FORMATS[setting.dtype].largest), None
+def _no_loss(x: Tensor, y: Tensor, *, delta: float, setting: Setting) -> tuple[Tensor, None]:
+    """The residual overflows, and a kernel may compute the loss from the one that it stored; or delta is negative."""
+    return (np.isfinite(y - x) & (np.abs(y - x) > FORMATS[setting.dtype].largest)) | (delta < 0), None
+
+
+def _in_two_parts(x: Tensor, y: Tensor, *, delta: float, setting: Setting) -> Tensor:
+    """Kernels also add a quadratic part to a linear one, and each of the two may be subnormal in the dtype.
+
+    Their backward kernels also take the sign as r / |r|, or scale r by delta / |r|.
+    """
+    size = np.abs(y - x)
+    linear = uncertain(delta * (size - delta / 2), by=FORMATS[setting.dtype].smallest_subnormal)
+    return joined(size <= delta, size / 2 * size, uncertain_gradient(linear, 1.5))
 
 
 def _close_inputs(operator: Operator, dtype: str) -> Iterator[Draft]:
@@ -30,12 +40,13 @@ def _close_inputs(operator: Operator, dtype: str) -> Iterator[Draft]:
 
 @operator(
     outputs=("out", Output("residual", differentiable=False)),
+    accuracy=Rounded(also=[_in_two_parts]),
     family=ELEMENTWISE,
     sweeps={"close": _close_inputs},
     vary=[{"delta": 0.7}, {}, {"delta": 0.001}, {"delta": 2.5}, {"delta": 100}],
     points=lambda attrs: (-attrs["delta"], 0, attrs["delta"]),
     validate=_one_shape,
-    silent=_residual_overflows,
+    silent=_no_loss,
 )
 def huber_loss(x: Tensor, y: Tensor, *, delta: float = 1.0) -> tuple[Tensor, Tensor]:
     """Half the squared residual y − x up to delta, and linear beyond it."""

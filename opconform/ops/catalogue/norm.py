@@ -2,8 +2,15 @@
 
 import numpy as np
 
-from opconform.ops.definition import Output, Tensor, operator
+from opconform.core.dtypes import FORMATS
+from opconform.ops.definition import Output, Setting, Tensor, operator
 from opconform.ops.families.along_axis import ALONG_AXIS, axis_in_range
+
+
+def _length_overflows(x: Tensor, *, axis: int, epsilon: float, setting: Setting) -> tuple[Tensor, None]:
+    """A kernel may divide by the length that it stored, which is infinite where the dtype cannot hold it."""
+    _, length = norm(x, axis=axis, epsilon=epsilon)
+    return np.broadcast_to(np.isfinite(length) & (length > FORMATS[setting.dtype].largest), x.shape), None
 
 
 @operator(
@@ -11,6 +18,7 @@ from opconform.ops.families.along_axis import ALONG_AXIS, axis_in_range
     family=ALONG_AXIS,
     vary=[{}, {"epsilon": 1e-6}, {"epsilon": 0.5}, {"epsilon": 0}],
     validate=axis_in_range,
+    silent=_length_overflows,
 )
 def norm(x: Tensor, *, axis: int = -1, epsilon: float = 1e-10) -> tuple[Tensor, Tensor]:
     """Scale x to unit length along an axis."""
