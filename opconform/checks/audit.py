@@ -1,11 +1,15 @@
 """Asks the reference about a case before anything runs, so that a spec's mistake is never charged to a backend."""
 
+from dataclasses import replace
+
 from opconform.checks.distribution import law_of
 from opconform.checks.expected_outputs import expected_outputs
 from opconform.checks.literals import disagreement
 from opconform.checks.tracing import plain_outputs
 from opconform.checks.trial import Refusal, Trial
 from opconform.core.case import Case
+from opconform.core.dtypes import FLOATS
+from opconform.spec.draw import draw_input, generator
 
 # A larger case is only validated here. Should the reference refuse it, that ends the run when its turn comes.
 _MOST_ELEMENTS = 2**20
@@ -44,7 +48,22 @@ def _literals(trial: Trial) -> str | None:
     case = trial.case
     if case.expect and trial.operator.random(case.attrs):
         return f"{case.id} is random, so `expect` cannot be checked."
-    for expectation in trial.once(expected_outputs, None).arrays if case.expect else ():
-        if expectation.name in case.expect and (cause := disagreement(case.expect[expectation.name], expectation)):
+    for place, expectation in enumerate(trial.once(expected_outputs, None).arrays if case.expect else ()):
+        literal = case.expect.get(expectation.name)
+        if literal is None or not (cause := disagreement(literal, expectation)):
+            continue
+        if disagreement(literal, _as_typed(trial).once(expected_outputs, None).arrays[place]):
             return f'`expect` disagrees with the reference on "{expectation.name}" of {case.id}: {cause}.'
     return None
+
+
+def _as_typed(trial: Trial) -> Trial:
+    """With its listed floats not yet rounded to the dtype: those are the numbers from which an author works."""
+    rng = generator(trial.case, trial.seed, "inputs")
+    inputs = [
+        draw_input(replace(spec, dtype="float64"), rng)
+        if spec and spec.dtype in FLOATS and spec.source.kind in ("values", "cycle", "fill")
+        else array
+        for spec, array in zip(trial.case.inputs, trial.inputs, strict=True)
+    ]
+    return Trial(trial.case, trial.seed, inputs)

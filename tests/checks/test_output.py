@@ -99,3 +99,10 @@ def test_a_literal_is_checked_where_the_reference_judges_nothing():
 def test_the_reference_audits_a_case(draft, cause):
     found = audit(resolve(get_operator("norm"), Draft("test", inputs={"x": listed(3.0, 4.0)}, **draft), "float32"), 0)
     assert found is None if cause is None else cause in found
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+@pytest.mark.parametrize(("residual", "agrees"), [(0.1, True), (0.11, False)])
+def test_a_literal_may_be_worked_from_the_inputs_as_typed(dtype, residual, agrees):
+    draft = Draft("test", inputs={"x": listed(100.1), "y": listed(100.2)}, expect={"residual": [residual]})
+    assert (audit(resolve(get_operator("huber_loss"), draft, dtype), 0) is None) == agrees
