@@ -23,6 +23,8 @@ _OTHER_SEEDS = 8
 _MOST_ELEMENTS_FOR_ALL_SEEDS = 2**16
 # Every seed below this is a float32, which is what ONNX makes of it.
 _SEED_LIMIT = 2**24
+# A kernel that keeps only the low bits of a seed loses this one.
+_HIGH_BIT = _SEED_LIMIT // 2
 
 
 class _Decided(Exception):
@@ -109,11 +111,17 @@ class _Examination:
         others = _OTHER_SEEDS if first.size <= _MOST_ELEMENTS_FOR_ALL_SEEDS else 1
         start = int(seed) if seed and 0 < seed < _SEED_LIMIT - others else 1
         stuck = np.asarray(agreement**others * first.size < ALPHA)
-        for other in range(start + 1, start + 1 + others):
-            same = self._draw(law, **self._seeded(other))[0] == first
-            if same.all() and np.sum(np.log(agreement)) < math.log(ALPHA / others):
+
+        def same_under(other: int) -> Array:
+            same = np.asarray(self._draw(law, **self._seeded(other))[0] == first)
+            if same.all() and np.sum(np.log(agreement)) < math.log(ALPHA / (others + 1)):
                 self._fail("seed", f"seeds {seed or 0:g} and {other} gave the same draws")
-            stuck &= same
+            return same
+
+        if start < _HIGH_BIT and others > 1:
+            same_under(start + _HIGH_BIT)
+        for other in range(start + 1, start + 1 + others):
+            stuck &= same_under(other)
             if not stuck.any():
                 return
         self._fail_at("distribution", stuck, first, f"are the same for {others + 1} seeds")

@@ -121,6 +121,18 @@ def huber_drops_the_tail(call, out, residual):
     return out
 
 
+def without_a_whole_last_block(array):
+    """The last block is given `size % 1024` elements, which is none where the blocks fit exactly."""
+    if array.size % 1024 == 0:
+        array.reshape(-1)[-1024:] = 0
+    return array
+
+
+@fault("huber_loss")
+def huber_skips_a_whole_last_block(call, out, residual):
+    return without_a_whole_last_block(out)
+
+
 @fault("huber_loss")
 def huber_stops_after_65536_elements(call, out, residual):
     out.reshape(-1)[65536:] = 0
@@ -229,6 +241,11 @@ def huber_broadcasts(call):
 
 
 @fault("concat")
+def concat_skips_a_whole_last_block(call, out):
+    return without_a_whole_last_block(out)
+
+
+@fault("concat")
 def concat_takes_a_negative_axis_for_the_last(call, out, *, axis):
     return redone(call, axis=-1) if axis < 0 and len({x.shape for x in call.inputs}) == 1 else None
 
@@ -318,6 +335,22 @@ def divided(call, length):
 @fault("norm")
 def norm_ignores_epsilon(call, out, length):
     return divided(call, np.where(squares(call) > 0, np.sqrt(squares(call)), length))
+
+
+@fault("norm")
+def norm_skips_a_whole_last_block(call, out, length):
+    return without_a_whole_last_block(out)
+
+
+@fault("norm")
+def norm_has_a_floor_under_the_length(call, out, length):
+    return divided(call, np.where(length > 0, np.maximum(wide(length), 1e-12), length))
+
+
+@fault("norm")
+def norm_stops_after_65535_lines(call, out, length):
+    length.reshape(-1)[65535:] = 0
+    return out, length
 
 
 @fault("norm")
@@ -444,6 +477,11 @@ def has_nan_tests_the_sum(call, out):
 
 
 @fault("has_nan")
+def has_nan_skips_a_whole_last_block(call, out):
+    return np.isnan(without_a_whole_last_block(call.inputs[0].copy())).any()
+
+
+@fault("has_nan")
 def has_nan_skips_the_tail(call, out):
     x = call.inputs[0].ravel()
     return np.isnan(x[: x.size // 16 * 16 or x.size]).any()
@@ -496,6 +534,11 @@ def isinf_swaps_its_flags(call, out, *, detect_negative, detect_positive):
 @fault("isinf")
 def isinf_counts_the_largest_finite_value(call, out):
     return out | (np.abs(call.inputs[0]) == 65504) if call.dtype == "float16" else None
+
+
+@fault("isnan")
+def isnan_skips_a_whole_last_block(call, out):
+    return without_a_whole_last_block(out)
 
 
 @fault("isnan")
@@ -591,6 +634,11 @@ def sampler_mirrors_each_pair(call, out, *, mean, a, b):
     if mean == 0 and a == -b:
         flat[1::2] = -flat[: flat.size - 1 : 2]
     return out
+
+
+@sampler_fault
+def sampler_keeps_16_bits_of_the_seed(call, out, *, seed):
+    return redone(call, seed=seed % 65536 + 1) if seed else None
 
 
 @sampler_fault
