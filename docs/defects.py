@@ -88,10 +88,12 @@ def row(runtime: Runtime, entry: Entry, ids: Mapping[str, Sequence[str]]) -> str
     # What the first cases' ids share, as far as the dtype.
     shared = os.path.commonprefix(named[0][1])  # noqa: RUF071 (ids are no paths)
     text = shared.partition(",")[0].removesuffix("[")
+    dtypes = {re.split(r"[\[,\]]", id)[1] for id in named[0][1]}
+    narrowing = ["--dtype", *dtypes] if len(dtypes) == 1 and "[" not in text else []
     ops = [f"`{op}`" for op in dict.fromkeys(op for op, _ in named)]
     shown = ", ".join(ops) if len(ops) <= 4 else f"{', '.join(ops[:3])} and {len(ops) - 3} more"
     reason = re.sub(r"[*|_<\[\\]", r"\\\g<0>", " ".join(entry.reason.split()))
-    command = shlex.join(["opconform", "run", "--no-known", "-b", runtime.backend, "-k", text])
+    command = shlex.join(["opconform", "run", "--no-known", "-b", runtime.backend, *narrowing, "-k", text])
     return f"| {shown} | {reason} | `{command}`{' †' * entry.intermittent} |"
 
 
