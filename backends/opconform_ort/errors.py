@@ -15,6 +15,8 @@ _MISSING_FEATURE = re.compile(r"requires \w+ but the device does not support it|
 _UNASSIGNED = re.compile(r"Provider type for (\w+) node .* is not set")
 # With no float16 kernel, the runtime tries one in float32, and then trips over an attribute that names the dtype.
 _FAILED_WIDENING = re.compile(r"Type Error: .* of output arg \(InsertedPrecisionFreeCast")
+# A plugin's kernel that refuses an attribute fails this kind of check, under the status of a device fault.
+_FAILED_CHECK = " was false. "
 _LEFT_ON_CPU = "fallback to CPU EP has been explicitly disabled"
 
 _STATUS = re.compile(r"\[ONNXRuntimeError\] : \d+ : \w+ : ")
@@ -45,6 +47,8 @@ def translate(error: Exception, provider: str) -> Exception:
         return Unsupported(f"{provider} has no float16 kernel, and cannot load the casts that it inserted for one")
     if kind == "NotImplemented" or _MISSING_FEATURE.search(message):
         return Unsupported(re.sub(r" node with name '.*'", "", message))
+    if kind == "EPFail" and _FAILED_CHECK in message:
+        kind = "Fail"
     if kind in ("EPFail", "DeviceReset", "EngineError") or _DEVICE_FAULT.search(message):
         return DeviceError(message)
     if kind not in _REFUSALS or _OUT_OF_MEMORY.search(message):

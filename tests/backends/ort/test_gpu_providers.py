@@ -1,5 +1,6 @@
 """Real GPU providers. `.ci/webgpu` installs what these need and runs them."""
 
+import itertools
 import os
 from importlib import util
 from pathlib import Path
@@ -19,6 +20,14 @@ cases:
 op: has_nan
 cases:
   - {name: no-kernel-at-an-older-opset, dtype: bfloat16, shape: [3]}
+"""
+ZEROING = """
+import numpy as np
+import opconform_ort.backend
+
+class Zeroing(opconform_ort.backend.OrtBackend):
+    def forward(self, call):
+        return [np.zeros_like(output) for output in super().forward(call)]
 """
 
 
@@ -101,3 +110,48 @@ def test_the_gpu_build_alone_runs_on_the_cpu_but_not_beside_the_default_build(ru
     done = run("-b", "ort", PYTHONPATH=str(site))
     assert done.code == 3
     assert "pip uninstall -y onnxruntime onnxruntime-gpu && pip install onnxruntime-gpu" in said(done)
+
+
+def test_the_shipped_suite_finds_the_float16_overflow_in_reduce_l2(opconform, plugin):
+    selection = ("--op", "reduce_l2", "--dtype", "float16", "--dtype", "float32", "-k", "edge.big")
+    done = opconform("run", *selection, "-b", WEBGPU, "--no-known", "-j", 1)
+    assert done.code == 1, done.output
+    assert {result["status"] for result in done.results(check="output", dtype="float32")} == {"pass"}
+    (overflow,) = done.results(check="output", dtype="float16")
+    assert overflow["status"] == "fail"
+    worst = overflow["evidence"]["worst"][0]
+    assert worst["got"] == "Infinity"
+    assert 256 <= worst["expected"] <= 65504
+
+
+def test_an_attribute_that_a_kernel_refuses_is_no_device_error(opconform, plugin):
+    done = opconform("run", "--op", "resize", "-k", "antialias-ignored", "-b", WEBGPU, "--no-known", "-j", 1)
+    (refusal,) = done.results(check="output")
+    assert refusal["message"].startswith("ValueError")
+    assert "anti-aliasing" in refusal["message"]
+
+
+def test_known_losses_of_accuracy_do_not_excuse_a_wrong_kernel(opconform, plugin, tmp_path):
+    (tmp_path / "zeroing.py").write_text(ZEROING)
+    functions = (
+        "acos",
+        "acosh",
+        "asin",
+        "asinh",
+        "atan",
+        "atanh",
+        "cosh",
+        "erf",
+        "exp",
+        "expm1",
+        "log",
+        "log1p",
+        "sinh",
+    )
+    sums = ("average_pool", "cum_sum", "global_average_pool", "reduce_l1", "reduce_mean", "reduce_sum")
+    ops, dtypes = (*functions, *sums, "tanh", "layer_normalization"), ("float16", "float32")
+    selection = [*(f"--op={op}" for op in ops), *(f"--dtype={dtype}" for dtype in dtypes), "-k", "edge.nan["]
+    done = opconform("run", *selection, "-b", "zeroing.py:Zeroing:provider=webgpu", "-j", 1)
+    results = done.results(check="output")
+    assert {(result["op"], result["dtype"]) for result in results} == set(itertools.product(ops, dtypes))
+    assert {result["status"] for result in results} == {"fail"}

@@ -130,6 +130,8 @@ def test_tf32_is_off_unless_asked_for(monkeypatch):
     [
         (status.Fail("CUDA failure 700: an illegal memory access was encountered"), DeviceError),
         (status.EPFail("the kernel could not be queued"), DeviceError),
+        (status.EPFail("(UpsampleMode::LINEAR == mode_) was false. Resize only supports"), ValueError),
+        (status.EPFail("err == cudaSuccess was false. CUDA failure 2: out of memory"), DeviceError),
         (status.RuntimeException("std::bad_alloc"), RuntimeError),
         (status.Fail("Unsupported combination of attributes"), ValueError),
         (status.NotImplemented("Could not find an implementation for Elu(6)"), Unsupported),

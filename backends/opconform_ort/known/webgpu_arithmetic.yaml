@@ -1,0 +1,198 @@
+# The WebGPU kernels' own formulas and accumulators. Seen with plugin 0.4.0 on lavapipe 26.2.3.
+known:
+  # float16 intermediates
+  - case:
+      - "reduce_l2/edge.big[float16,*"
+      - "reduce_l2/edge.any-size[float16,*"
+      - "reduce_l2/edge.all-huge[float16,*"
+      - "reduce_l2/edge.offset*[float16,*"
+      - "reduce_l2/edge.subnormal[float16,*"
+      - "reduce_l2/edge.all-small[float16,*"
+      - "reduce_l2/edge.all-tiny[float16,*"
+    check: output
+    when: {provider: webgpu}
+    kind: defect
+    reason: >-
+      ReduceL2 squares float16 elements in float16. The length of [300, 400] is given as inf, and that of [0.0001] as 0.
+      They are 500 and 0.0001, which float16 holds.
+
+  - case:
+      - "reduce_mean/edge.count[float16,*"
+      - "reduce_mean/edge.any-size[float16,3x57,*"
+      - "reduce_mean/edge.cancelling[float16,*"
+      - "reduce_sum/edge.cancelling[float16,*"
+      - "reduce_prod/edge.largest[float16,6x19,*"
+      - "reduce_log_sum/edge.largest[float16,*"
+      - "reduce_log_sum/edge.any-size[float16,*"
+      - "reduce_log_sum/edge.cancelling[float16,*"
+      - "cum_sum/edge.cancelling[float16,*"
+      - "*average_pool/edge.lowest[float16,*"
+      - "*average_pool/edge.sum-overflows[float16,*"
+      - "softmax/edge.count[float16,*"
+      - "log_softmax/edge.count[float16,*"
+      - "mat_mul/edge.terms-overflow[float16,*"
+      - "einsum/edge.terms-overflow[float16,*"
+      - "gemm/edge.terms-overflow[float16,*"
+      - "gemm/edge.scaled-into-range[float16,*"
+    check: output
+    when: {provider: webgpu}
+    kind: defect
+    reason: >-
+      Sums, products and counts of float16 are kept in float16, and overflow although the result fits. ReduceMean and
+      AveragePool of [40000, 40000] give inf, MatMul of [300, 300] and [300, -299] gives NaN for 300, and Softmax of
+      65536 zeros gives 0 for 1.5e-5.
+
+  - case:
+      - "cum_sum/edge.long[float16,*"
+      - "cum_sum/edge.tail[float16,*"
+      - "cum_sum/edge.count[float16,*"
+      - "mat_mul/edge.long*[float16,*"
+      - "gemm/edge.long*[float16,*"
+      - "einsum/edge.long*[float16,*"
+      - "conv*/edge.long-*[float16,*"
+    check: output
+    when: {provider: webgpu}
+    max_ratio: 1000
+    kind: defect
+    reason: >-
+      A float16 sum is kept in float16, and stops growing at 2048 times its terms. MatMul of 2050 ones by 2050 ones
+      gives 2048, and so does the end of CumSum of [2048, 1, 1]. float16 holds 2050.
+
+  - case:
+      - "reduce_sum/edge.*[float16,*"
+      - "reduce_mean/edge.*[float16,*"
+      - "reduce_l1/edge.*[float16,*"
+      - "cum_sum/edge.*[float16,*"
+      - "*average_pool/edge.*[float16,*"
+      - "reduce_sum_square/edge.all-tiny[float16,*"
+      - "reduce_sum_square/edge.all-small[float16,*"
+      - "reduce_prod/edge.subnormal[float16,*"
+      - "softmax/edge.any-size[float16,*"
+      - "mat_mul/edge.heavy-last[float16,*"
+      - "gemm/edge.heavy-last[float16,*"
+      - "einsum/edge.heavy-last[float16,*"
+      - "einsum/edge.size-*[float16,*"
+      - "einsum/edge.sum[float16,*"
+    check: output
+    when: {provider: webgpu}
+    max_ratio: 200
+    intermittent: true
+    kind: limitation
+    reason: >-
+      Every term and partial sum is rounded to float16, where the allowance is for an accumulator of float32. ReduceSum
+      of [2048, 1, 1] gives 2048, and AveragePool of [2048, 1, 1, -2048] gives 0 for 0.5. ONNX names no accumulator.
+
+  - case: "layer_normalization/edge.*[float16,*"
+    check: output
+    when: {provider: webgpu}
+    max_ratio: 20
+    intermittent: true
+    kind: defect
+    reason: >-
+      LayerNormalization rounds the mean to float16 before it subtracts it. With epsilon 0, float16 [1, 1.001] gives
+      [0, 2], not [-1, 1]. Under the default stash_type, that stage is documented to be computed in float32.
+
+  # Formulas
+  - case:
+      - "layer_normalization/edge.offset*[*"
+      - "layer_normalization/edge.cancel-*[*"
+      - "layer_normalization/edge.lines[float32,35000x2]"
+      - "instance_normalization/edge.offset*[float32,*"
+      - "instance_normalization/edge.cancel-*[float32,*"
+      - "instance_normalization/edge.lines[float32,1x35000x2]"
+    check: output
+    when: {provider: webgpu}
+    kind: defect
+    reason: >-
+      The variance is taken as E[x²] − E[x]², which cancels: LayerNormalization and InstanceNormalization of [40000,
+      40001, 40002, 40003] give NaN, not ±1.342 and ±0.447. The mean and the variance of 1.25 are exact in float32.
+
+  - case: "instance_normalization/edge.epsilon[*"
+    check: output
+    when: {provider: webgpu}
+    intermittent: true
+    kind: defect
+    reason: >-
+      InstanceNormalization reuses the epsilon of an earlier model in the same process. After [-1, 1] with epsilon 3,
+      which rightly gives ±0.5, a new session with epsilon 0 gives ±0.5 too, not ±1.
+
+  - case:
+      - "reduce_log_sum_exp/edge.big[*"
+      - "reduce_log_sum_exp/edge.any-size[*"
+      - "reduce_log_sum_exp/edge.all-huge[*"
+      - "reduce_log_sum_exp/edge.offset*[*"
+      - "reduce_log_sum_exp/edge.masked-far[*"
+      - "reduce_log_sum_exp/edge.heavy-last[float16,*"
+      - "reduce_log_sum_exp/edge.count[float16,*"
+      - "reduce_log_sum_exp/edge.cancelling[float16,*"
+    check: output
+    when: {provider: webgpu}
+    kind: defect
+    reason: >-
+      ReduceLogSumExp exponentiates without first subtracting the maximum. [89] gives inf, [-89] gives -inf, and float16
+      [12] gives inf. The result for one element is that element.
+
+  - case:
+      - "erf/edge.small[*"
+      - "erf/edge.any-size[*"
+      - "erf/edge.subnormal[float16,*"
+    check: output
+    when: {provider: webgpu}
+    kind: defect
+    reason: >-
+      Erf is taken as 1 less a term near 1, so small results have no right digit. Erf(1e-8) gives 6e-8 for 1.1e-8, and
+      float16 Erf(0.0001) gives 0.00098 for 0.00011.
+
+  - case:
+      - "erf/edge.*[float32,*"
+      - "erf/edge.tail[float16,*"
+      - "erf/edge.strided[float16,*"
+      - "gelu/edge.tail[float16,1027]"
+      - "gelu/edge.small[float16,515]"
+      - "gelu/edge.any-size[float16,515]"
+      - "gelu/edge.strided[float16,2x3x5x7]"
+    check: output
+    when: {provider: webgpu}
+    max_ratio: 1000
+    intermittent: true
+    kind: defect
+    reason: The same cancellation in Erf and in Gelu, where it shows only if a value is drawn near zero.
+
+  # Integers
+  - case:
+      - "pow/edge.extremes[int32,*"
+      - "pow/edge.wide[int32,*"
+      - "pow/edge.full-range[int32,*"
+      - "pow/edge.to-the-1[int32,*"
+      - "pow/edge.to-the-2[int32,*"
+      - "pow/edge.to-the-3[int32,*"
+      - "pow/edge.special-steady-*[int32]"
+    check: output
+    when: {provider: webgpu}
+    kind: defect
+    reason: >-
+      Pow computes integer powers in float32. Pow(3, 15) in int32 gives 14348901 for 14348907, and Pow(7, 11) gives
+      1977328256 for 1977326743.
+
+  - case:
+      - "reduce_l2/edge.extremes[*int32,*"
+      - "reduce_l2/edge.wide[*int32,*"
+      - "reduce_l2/edge.near-2p24[*int32,*"
+      - "reduce_mean/edge.extremes[*int32,*"
+      - "reduce_mean/edge.near-top[*int32,*"
+      - "reduce_mean/edge.wide[uint32,*"
+      - "reduce_mean/edge.near-2p31[uint32,*"
+    check: output
+    when: {provider: webgpu}
+    kind: defect
+    reason: >-
+      Integer sums and squares are kept in the input's type, and wrap. ReduceL2 of int32 [65536] gives 0, and ReduceMean
+      of [2**30, 2**30] gives -2**30. The right answers, 65536 and 2**30, fit int32.
+
+  - case: "range/edge.span-overflows*[int32]"
+    check: output
+    when: {provider: webgpu}
+    kind: defect
+    reason: >-
+      limit - start wraps round. In int32, Range(-2147483647, 2147483647, 1073741824) is empty, although it has four
+      elements and int32 holds them all.
