@@ -23,6 +23,7 @@ from opconform.spec.draw import generator
 _RELATIVE_STEP = 2.0**-16
 _SHARES_OF_THE_STEP = (2.0**-24, 2.0**-16, 2.0**-8, 1.0)
 _JITTER = 2.0**-40
+_JUMP = 8 * FORMATS["float64"].roundoff / _RELATIVE_STEP
 # Each element costs several runs of the reference. Past this many elements, groups take their place.
 _MOST_ELEMENTS = 2048
 _GROUPS = 16
@@ -57,6 +58,7 @@ class _Differences:
         typical = float(np.median(size[size > 0])) if size.any() else 1.0
         derived = _RELATIVE_STEP * np.where(size > 0, np.maximum(size, np.minimum(typical, size * 1024)), typical)
         self.steps = derived if trial.case.grad_step is None else np.full(size.shape, trial.case.grad_step)
+        self.largest = float(np.max(size, initial=1.0))
         self.shares = _SHARES_OF_THE_STEP if trial.case.grad_step is None else (1.0,)
         precision = trial.precision(reduced)
         longest = max((length for x in self.arguments if x is not None for length in x.shape), default=1)
@@ -79,19 +81,27 @@ class _Differences:
 
         A short step is noisy, but a long one may leap whole periods unawares. So each is held to the one before it.
         """
-        # An output may absorb a short step without a trace, so the longest tells which outputs are reached.
-        farthest = self._outputs(span, shifts)
-        best, *longer = (self._at(span, shifts, share, farthest) for share in self.shares)
+        # An output may absorb every step of a small element without a trace, so a stride tells which are reached.
+        stride = np.where(shifts == 0, 0.0, np.copysign(_RELATIVE_STEP, self.x[span]))
+        farthest = self._outputs(span, stride * self.largest)
+        # So may an intermediate, as in exp(x) − 1. The output then moves in jumps: its slope × a rounding of 1.
+        noises = [
+            None if noise is None else noise + np.nan_to_num(np.abs(moved - centre), posinf=0.0) * _JUMP
+            for noise, moved, centre in zip(self.noise, self._outputs(span, stride), self.centre, strict=True)
+        ]
+        best, *longer = (self._at(span, shifts, share, farthest, noises) for share in self.shares)
         for slope in longer:
             if not (slope.doubt <= best.doubt and abs(slope.value - best.value) <= slope.doubt + best.doubt):
                 break
             best = slope
         return best
 
-    def _at(self, span: slice, shifts: Array, share: float, farthest: Sequence[Array]) -> _Slope:
+    def _at(
+        self, span: slice, shifts: Array, share: float, farthest: Sequence[Array], noises: Sequence[Array | None]
+    ) -> _Slope:
         value = doubt = mass = spread = 0.0
         moved = [self._outputs(span, shifts * (share * scale)) for scale in (1, -1, 0.5, -0.5)]
-        for weight, noise, far, *outputs in zip(self.weights, self.noise, farthest, self.centre, *moved, strict=True):
+        for weight, noise, far, *outputs in zip(self.weights, noises, farthest, self.centre, *moved, strict=True):
             centre, up, down = outputs[:3]
             touched = ((up != centre) | (down != centre) | (far != centre)) & ~(np.isnan(centre) & np.isnan(up))
             if weight is None or noise is None or not touched.any():

@@ -107,3 +107,36 @@ def test_the_examples_pass(opconform, repository):
         finished = opconform("run", *arguments)
         assert finished.code == 0, finished.output
         assert {"output", "gradient"} <= {it["check"] for it in finished.results(status="pass")}
+
+
+ABSORBING_PLUGIN = """
+import numpy as np
+from opconform import operator
+
+@operator()
+def opaque_exp(x, *, less: float):
+    return np.exp(np.asarray(x)) - less
+"""
+ABSORBING_BACKEND = """
+import numpy as np
+
+class Kernels:
+    def forward(self, call):
+        return [np.exp(call.inputs[0]) - call.attrs["less"]]
+
+    def backward(self, call, cotangents, wrt):
+        return [cotangents[0] * np.exp(call.inputs[0])]
+"""
+ABSORBING_CASES = """
+op: opaque_exp
+cases:
+  - {shapes: [9, 3000], matrix: {less: [0, 1]}, inputs: {x: {magnitudes: [1e-20, 1e-14]}}}
+"""
+
+
+def test_a_step_that_the_reference_absorbs_is_not_taken_for_a_slope_of_zero(opconform_in, tmp_path):
+    (tmp_path / "plugin.py").write_text(ABSORBING_PLUGIN)
+    (tmp_path / "kernels.py").write_text(ABSORBING_BACKEND)
+    (tmp_path / "spec.yaml").write_text(ABSORBING_CASES)
+    finished = opconform_in(tmp_path, "run", "spec.yaml", "--plugin", "plugin.py", "-b", "kernels.py:Kernels")
+    assert [it["status"] for it in finished.results(check="gradient")] == ["pass"] * 4
