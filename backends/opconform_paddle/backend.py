@@ -22,6 +22,8 @@ class PaddleBackend(FrameworkBackend):
         with warnings.catch_warnings(action="ignore"):
             super().__init__(device)
         self._paddle = import_module("paddle")
+        # Its handler allocates, and so hangs when a kernel has corrupted the heap.
+        self._paddle.disable_signal_handler()
         try:
             self._paddle.set_device(device)
             self._paddle.ones([1]).numpy()

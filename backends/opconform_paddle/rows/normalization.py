@@ -117,6 +117,7 @@ def softmax_cross_entropy_loss(
     scores: Tensor, labels: Tensor, weights: Tensor | None = None, *, ignore_index: int | None, reduction: str
 ) -> tuple[Tensor, Tensor]:
     ignored = -100 if ignore_index is None else ignore_index
-    # Only with the classes last does cross_entropy weigh them rightly in every rank.
+    require(abs(ignored) < 2**31, "cross_entropy's ignore_index is an int32")
+    # By default, Paddle has the classes last.
     loss = functional.cross_entropy(paddle.moveaxis(scores, 1, -1), labels, weights, ignored, reduction)
     return loss, functional.log_softmax(scores, 1)
