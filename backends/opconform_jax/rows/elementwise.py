@@ -32,11 +32,6 @@ def div(a: Array, b: Array) -> Array:
     return jnp.divide(a, b) if jnp.issubdtype(a.dtype, jnp.floating) else lax.div(*jnp.broadcast_arrays(a, b))
 
 
-@row("mod")
-def mod(a: Array, b: Array, *, fmod: int) -> Array:
-    return jnp.fmod(a, b) if fmod else jnp.remainder(a, b)
-
-
 @row("pow")
 def power(x: Array, y: Array) -> Array:
     require(jnp.result_type(x, y) == x.dtype, "jax.numpy.power promotes its result to the exponent's dtype")

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import jax.numpy as jnp
 from jax import Array
 
-from opconform_frameworks import require
 from opconform_jax.rows import row
 
 Ints = Sequence[int] | None
@@ -72,9 +71,9 @@ def gather(x: Array, indices: Array, *, axis: int) -> Array:
 
 @row("gather_elements")
 def gather_elements(x: Array, indices: Array, *, axis: int) -> Array:
-    alike = all(n == indices.shape[other] for other, n in enumerate(x.shape) if other != axis % x.ndim)
-    require(alike, "jax.numpy.take_along_axis broadcasts the other axes, and does not crop them")
-    return jnp.take_along_axis(x, indices, axis)
+    """take_along_axis would broadcast the other axes, of which the standard reads only as much as the indices span."""
+    spanned = [slice(None if other == axis % x.ndim else length) for other, length in enumerate(indices.shape)]
+    return jnp.take_along_axis(x[tuple(spanned)], indices, axis)
 
 
 @row("eye_like")
