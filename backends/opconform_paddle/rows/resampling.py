@@ -9,7 +9,7 @@ from opconform_frameworks import FLOATS, require
 from opconform_paddle.rows import row
 
 _KERNELS = {("linear", 1): "linear", ("linear", 2): "bilinear", ("linear", 3): "trilinear", ("cubic", 2): "bicubic"}
-_ALIGNMENTS = {
+_ALIGNMENTS: dict[str, dict[str, int]] = {
     "half_pixel": {},
     "pytorch_half_pixel": {},
     "align_corners": {"align_corners": True},

@@ -1,0 +1,47 @@
+known:
+  - case: "huber_loss/edge.subnormal[*"
+    check: output
+    when: {device: cpu}
+    kind: limitation
+    reason: >-
+      The binding that returns the residual flushes subnormal numbers. The residual of 0 and 1e-40 is 0 in float32,
+      where paddle.subtract gives 1e-40.
+
+  - case: "negative_log_likelihood_loss/edge.*ignore_index=*"
+    check: [output, gradient]
+    status: [crash, timeout, fail]
+    intermittent: true
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      With a sum or a mean, ignored samples corrupt the heap, and the process dies sooner or later. 100,000 samples that
+      are all ignored abort it at once, where their sum is 0.
+
+  - case:
+      - "softmax_cross_entropy_loss/edge.ignored[float32,9x5,ignore_index=-1,reduction=mean]"
+      - "softmax_cross_entropy_loss/edge.ignored[float32,9x5,ignore_index=-100,reduction=mean]"
+    check: [output, gradient]
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      With a negative ignore_index, the mean counts the ignored samples. Two rows of [0, 0] with labels [0, -100] give
+      0.347. With labels [0, 5] and ignore_index 5 they rightly give 0.693.
+
+  - case:
+      - "truncated_gaussian_random/edge.law[bfloat16,shape=(64,128),mean=-8,seed=7]"
+      - "truncated_gaussian_random/edge.law[bfloat16,shape=(64,128),mean=8,seed=7]"
+      - "truncated_gaussian_random/edge.law[float32,shape=(64,128),mean=-8,seed=7]"
+      - "truncated_gaussian_random/edge.law[float32,shape=(64,128),mean=8,seed=7]"
+    check: distribution
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      The draws collapse when the mean lies far outside the bounds. With mean 8 and std 1 on [-2, 2] every draw is -2,
+      though nearly all of the law lies between 1 and 2.
+
+  - case: ["truncated_gaussian_random/no-room[*", "truncated_gaussian_random/no-spread[*"]
+    check: rejection
+    when: {device: cpu}
+    kind: limitation
+    reason: >-
+      The kernel checks neither that std is positive nor that a is below b. With std 0 it returns the mean.

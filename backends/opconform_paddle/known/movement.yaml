@@ -1,0 +1,61 @@
+known:
+  - case:
+      - "constant_of_shape/edge.value[int64,shape=(2,19),value=-9007199254740993]"
+      - "constant_of_shape/edge.value[int64,shape=(2,19),value=-9223372036854775807]"
+      - "constant_of_shape/edge.value[int64,shape=(2,19),value=9007199254740993]"
+      - "constant_of_shape/edge.value[int64,shape=(2,19),value=9223372036854775806]"
+      - "constant_of_shape/edge.value[int64,shape=(2,19),value=9223372036854775807]"
+    check: output
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      full_like passes an int64 value through float64, so 2**53 + 1 fills with 2**53. paddle.full keeps it.
+
+  - case: ["range/edge.span-overflows-down[*", "range/edge.span-overflows[*"]
+    check: output
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      The span is taken in the dtype, and overflows. arange(-2**31, 2**31 - 1, 2**30) has one element in int32, and
+      should have four.
+
+  - case: ["range/edge.drift-down[*", "range/edge.drift-up[*", "range/edge.stall-down[*", "range/edge.stall-up[*"]
+    check: output
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      The step is added again and again, and the roundings pile up. In float32, arange(2**24, 2**24 + 8, 1) is 2**24
+      eight times, and arange(0, 1024, 0.3) ends in 1023.87 for 1023.9.
+
+  - case: "gather/edge.rank-by-scalar[*"
+    check: gradient
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      With a 0-d index on axis 1 of a 2x2x2 tensor, the gradient goes to the wrong elements: to x[0, :, 1], though the
+      output is x[:, 1, :].
+
+  - case: "scatter_elements/edge.mul-zeros-and-ties-by-6x9[*"
+    check: gradient
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      put_along_axis with reduce=mul divides by x in its gradient. For x = [0] and the value 3 that gives NaN, where the
+      slope is 3.
+
+  - case: ["scatter_elements/edge.max-nan-update-by-1x131[*", "scatter_elements/edge.min-nan-update-by-1x131[*"]
+    check: output
+    when: {device: cpu}
+    kind: limitation
+    reason: >-
+      put_along_axis with amax or amin drops a NaN among the values: NaN put into [1] leaves 1. The standard's max and
+      min propagate it, and Paddle does not say.
+
+  - case: "scatter_nd/edge.add-no-updates-by-0x1[*"
+    check: [output, gradient]
+    status: error
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      scatter_nd_add with no indices raises a broadcasting error, as for x of shape (3, 2) and updates of shape (0, 2).
+      Adding nothing leaves x.

@@ -1,0 +1,92 @@
+known:
+  - case:
+      - "lp_normalization/edge.squares-overflow[*"
+      - "lp_normalization/edge.squares-vanish[*"
+      - "reduce_l2/edge.squares-overflow[*"
+      - "reduce_l2/edge.squares-vanish[*"
+    check: output
+    when: {device: cpu}
+    kind: limitation
+    reason: >-
+      The squares are formed without scaling. The float32 norm of [3e20, 4e20] is inf, though 5e20 is in range, and the
+      squares of 3e-25 and 4e-25 vanish.
+
+  - case: "global_lp_pool/edge.order[float64,1x6x4x19,p=3]"
+    check: [output, gradient]
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      The float64 norm is raised to 1 / p rounded to float32. vector_norm([10, 0], 3) is 10.0000007, and should be 10.
+
+  - case: "reduce_l1/edge.*[float64,*"
+    check: gradient
+    intermittent: true
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      The backward kernel adds 1e-12 to a divisor, which vector_norm does not document. The gradient of the L1 norm of
+      [3, 4] is 0.999999999999 in float64, and should be 1.
+
+  - case: "reduce_l2/edge.all-tiny[float32,19x4,axes=(0)]"
+    check: gradient
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      The backward kernel adds 1e-12 to the norm, which vector_norm does not document. The gradient of the L2 norm of
+      [3e-12, 4e-12] is [0.5, 0.667], and should be [0.6, 0.8].
+
+  - case:
+      - "global_lp_pool/edge.*[float64,*"
+      - "reduce_l2/edge.*[float64,*"
+      - "reduce_l2/edge.all-small[float32,*"
+      - "reduce_l2/edge.all-tiny[float32,*"
+      - "reduce_l2/edge.any-size[float32,*"
+      - "reduce_l2/edge.small[float32,*"
+    check: gradient
+    intermittent: true
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      The same, where it depends on the data drawn.
+
+  - case:
+      - "reduce_log_sum_exp/edge.inf[*"
+      - "reduce_log_sum_exp/edge.whole-inf[*"
+      - "reduce_log_sum_exp/edge.whole-only-inf[*"
+      - "reduce_log_sum_exp/edge.whole-only-minus-inf[*"
+    check: output
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      The maximum is subtracted even if it is infinite. logsumexp is NaN for [inf, 1] and for [-inf, -inf], where the
+      logarithms of the sums are inf and -inf.
+
+  - case:
+      - "reduce_max/edge.unordered[float32,2x3x2x3x2x3,axes=(-2,0,-4),keepdims=0]"
+      - "reduce_min/edge.unordered[float32,2x3x2x3x2x3,axes=(-2,0,-4),keepdims=0]"
+    check: gradient
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      Over axes 0 and 2 of a tensor of shape (2, 2, 2, 1, 1, 1), the gradient of max is whatever the memory held. Each
+      element should be 0 or the cotangent.
+
+  - case: ["reduce_prod/edge.ties[*", "reduce_prod/edge.zero-factor[*", "reduce_prod/edge.zeros[*"]
+    check: gradient
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      The backward kernel divides the product by each factor. The gradient of prod([2, 0, 3]) is [0, NaN, 0], where the
+      product of the other two is 6.
+
+  - case:
+      - "log_cum_sum_exp/edge.inf[*"
+      - "log_cum_sum_exp/edge.masked-far[*"
+      - "log_cum_sum_exp/edge.masked[*"
+      - "log_cum_sum_exp/edge.nan[*"
+    check: output
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      NaN and the infinities are mishandled. logcumsumexp([NaN, 1]) is [-3.4e38, 1], though both sums hold the NaN. That
+      of [inf, inf] ends in NaN, and leading -inf give the lowest finite number.
