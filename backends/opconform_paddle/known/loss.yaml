@@ -7,7 +7,10 @@ known:
       The binding that returns the residual flushes subnormal numbers. The residual of 0 and 1e-40 is 0 in float32,
       where paddle.subtract gives 1e-40.
 
-  - case: "negative_log_likelihood_loss/edge.*ignore_index=*"
+  - case:
+      - "negative_log_likelihood_loss/edge.*ignore_index=*,reduction=mean]"
+      - "negative_log_likelihood_loss/edge.*ignore_index=*,reduction=sum]"
+      - "negative_log_likelihood_loss/edge.*ignore_index=?]"
     check: [output, gradient]
     status: [crash, timeout, fail]
     intermittent: true
