@@ -23,6 +23,7 @@ lint: setup
 docs: setup
 	{ sed '/opconform ops --markdown/q' docs/operators.md && echo && $(BIN)/opconform ops --markdown; } > docs/.operators.tmp
 	mv docs/.operators.tmp docs/operators.md
+	$(BIN)/python docs/defects.py
 
 # An editable install has no bytecode, and each backend process would compile it again where Python may not save it.
 setup: $(VENV)/.project
