@@ -172,13 +172,14 @@ known:
       The backward kernel raises where a batch axis of 1 is broadcast against an operand of lower rank, as for shapes
       (2, 1, 1, 1) and (3, 1, 1).
 
-  - case: ["mat_mul/edge.batch-by-3x4x5[int32,*", "mat_mul/edge.batch-by-3x4x5[int64,*"]
+  - case: "mat_mul/edge.batch-by-3x4x5[int*"
     check: output
-    status: timeout
+    status: [fail, crash, timeout]
     when: {device: cpu}
     kind: defect
     reason: >-
-      The int32 product of shapes (2, 1, 3, 4) and (3, 4, 5) had not returned after 30 seconds, and int64 likewise.
+      For integers, a batch axis of 1 is not broadcast against an operand of lower rank, and the heap is corrupted.
+      Shapes (2, 1, 3, 4) and (3, 4, 5) give (2, 1, 3, 5), or abort the process. They should give (2, 3, 3, 5).
 
   - case: "mat_mul/edge.wide[*"
     check: output
