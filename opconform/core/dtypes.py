@@ -61,9 +61,8 @@ FORMATS = {
 @cache
 def numpy_dtype(name: str) -> np.dtype[Any]:
     if name == "bfloat16":
-        import ml_dtypes  # slow to import, and most processes never need it
-
-        return np.dtype(ml_dtypes.bfloat16)
+        # Importing it teaches NumPy the name. It is slow to import, and most processes never need it.
+        import ml_dtypes  # noqa: F401
     return np.dtype(name)
 
 
