@@ -68,7 +68,6 @@ def _overlaid(operator: Operator, edge: Draft, draft: Draft) -> Draft:
         outputs=draft.outputs or edge.outputs,
         grad=edge_grad if draft.grad in (None, True) or edge.grad is False else draft.grad,
         raises=edge.raises,
-        tolerance={**edge.tolerance, **draft.tolerance},
         samples=edge.samples if draft.samples is None else draft.samples,
         tags=tuple(dict.fromkeys((*draft.tags, *edge.tags))),
     )

@@ -102,3 +102,7 @@ def test_defaults_are_those_of_onnx(standard):
 def test_the_list_in_the_docs_is_current(catalogue, repository):
     listed = (repository / "docs/operators.md").read_text(encoding="utf-8").partition(LIST_BEGINS)[2]
     assert listed == markdown_table(catalogue) + "\n", "run `make docs` to regenerate the list in docs/operators.md"
+
+
+def test_no_shipped_case_sets_a_tolerance():
+    assert [case.id for case in load_cases([shipped_suite()]) if case.tolerance] == []

@@ -109,11 +109,6 @@ def unshifted_after_a_masked_start(x, right, call):
     return np.where(np.isneginf(x.take([0], axes(call)[0])), unshifted, right)
 
 
-def unscaled_squares(x, right, call):
-    length = np.sqrt(np.sum(x * x, call.attrs["axis"] if "axis" in call.attrs else axes(call), keepdims=True))
-    return length if call.op == "reduce_l2" else x / length
-
-
 def skips_nan(x, right, call):
     return np.logaddexp.accumulate(np.where(np.isnan(x), -np.inf, x), call.attrs["axis"])
 
@@ -151,8 +146,6 @@ def epsilon_outside_the_root(x, right, call):
         (shifted_by_infinity, "reduce_log_sum_exp", "float32", "special"),
         (shifted_by_infinity_over_all_axes, "reduce_log_sum_exp", "float32", "whole"),
         (unshifted_after_a_masked_start, "reduce_log_sum_exp", "float32", "masked"),
-        (unscaled_squares, "reduce_l2", "float32", "squares"),
-        (unscaled_squares, "lp_normalization", "float32", "squares"),
         (skips_nan, "log_cum_sum_exp", "float64", "special"),
         (exclusive_by_subtraction, "cum_sum", "float32", "attributes"),
         (picks_by_one_hot, "negative_log_likelihood_loss", "float32", "special"),

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from opconform_numpy.lengths import euclidean_length
 from opconform_numpy.table import Array, backward, forward
 
 
 def _length(x: Array, axis: int, p: int) -> Array:
-    length = euclidean_length(x, axis) if p == 2 else np.abs(x).sum(axis, keepdims=True)
+    length = np.linalg.norm(x, p, axis, keepdims=True)
     return np.where(length == 0, 1, length)
 
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from opconform_numpy.lengths import euclidean_length
 from opconform_numpy.table import Array, backward, forward
 
 Axes = tuple[int, ...]
@@ -57,7 +56,7 @@ def _mean(x: Array, axes: Axes) -> Array:
 
 def _length(x: Array, axes: Axes) -> Array:
     if _is_float(x):
-        return euclidean_length(x, axes)
+        return np.sqrt(_sum(x * x, axes))
     squares = _sum(np.asarray(x.astype(object) ** 2, object), axes)
     roots = [min(math.isqrt(total), np.iinfo(x.dtype).max) for total in squares.flat]
     return np.array(roots, x.dtype).reshape(squares.shape)

@@ -202,11 +202,3 @@ known:
     reason: >-
       Along an axis, ReduceLogSumExp of a row that starts with -inf loses elements whose exponentials underflow.
       [-inf, -200] gives -inf, and [-200, -inf] the right -200.
-
-  - case: ["reduce_l2/edge.squares-*", "lp_normalization/edge.squares-*"]
-    check: output
-    when: {provider: [cpu, webgpu]}
-    kind: defect
-    reason: >-
-      ReduceL2 and LpNormalization square float32 elements without scaling them. The length of [1e30, 1e30] is inf and
-      that of [1e-30, 1e-30] is 0, though 1.41e30 and 1.41e-30 fit, and both normalise to zeros, not 0.707.

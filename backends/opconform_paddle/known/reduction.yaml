@@ -1,16 +1,4 @@
 known:
-  - case:
-      - "lp_normalization/edge.squares-overflow[*"
-      - "lp_normalization/edge.squares-vanish[*"
-      - "reduce_l2/edge.squares-overflow[*"
-      - "reduce_l2/edge.squares-vanish[*"
-    check: output
-    when: {device: cpu}
-    kind: limitation
-    reason: >-
-      The squares are formed without scaling. The float32 norm of [3e20, 4e20] is inf, though 5e20 is in range, and the
-      squares of 3e-25 and 4e-25 vanish.
-
   - case: "global_lp_pool/edge.order[float64,1x6x4x19,p=3]"
     check: [output, gradient]
     when: {device: cpu}

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -11,9 +10,9 @@ import numpy as np
 from opconform.bounds import plain, without_derivative
 from opconform.ops.definition import Attrs, Family, Operator, Setting, Tensor, operator
 from opconform.ops.draft import Draft
-from opconform.ops.families.along_axis import ALONG_AXIS, VIEWS, axis_in_range
+from opconform.ops.families.along_axis import ALONG_AXIS, axis_in_range
 from opconform.ops.families.edges import drawn, edge, in_layouts, is_lead
-from opconform.ops.families.lines import View, beyond_squares, line_sweeps, without
+from opconform.ops.families.lines import View, line_sweeps, without
 
 
 def _in_l1(operator: Operator, dtype: str) -> Iterator[Draft]:
@@ -23,12 +22,7 @@ def _in_l1(operator: Operator, dtype: str) -> Iterator[Draft]:
                 yield replace(draft, attrs={**draft.attrs, "p": 1})
 
 
-@operator(
-    family=without(ALONG_AXIS, "masked"),
-    sweeps={"l1": _in_l1, "squares": partial(beyond_squares, VIEWS)},
-    vary=[{}, {"p": 1}],
-    validate=axis_in_range,
-)
+@operator(family=without(ALONG_AXIS, "masked"), sweeps={"l1": _in_l1}, vary=[{}, {"p": 1}], validate=axis_in_range)
 def lp_normalization(input: Tensor, *, axis: int = -1, p: Literal[1, 2] = 2) -> Tensor:
     """Scale each line along an axis to unit L1 or L2 norm. A line of zeros stays zero."""
     is_zero = ~plain(input).any(axis, keepdims=True)

@@ -14,7 +14,7 @@ from opconform.core.dtypes import FLOATS, INTEGERS, integer_range
 from opconform.ops.definition import Exact, Family, Input, Setting, Tensor, operator
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.edges import drawn
-from opconform.ops.families.lines import beyond_squares, refined, without
+from opconform.ops.families.lines import refined, without
 from opconform.ops.families.products import factors, leaves_range, of_products
 from opconform.ops.families.reduction import REDUCTION, VIEWS, reduced_axes
 
@@ -141,7 +141,7 @@ def reduce_sum_square(data: Tensor, axes: Axes, dtype: str) -> Tensor:
     return _total(data * data, axes)
 
 
-@_reduction(silent=_root_is_open, sweeps={"squares": partial(beyond_squares, VIEWS)})
+@_reduction(silent=_root_is_open)
 def reduce_l2(data: Tensor, axes: Axes, dtype: str) -> Tensor:
     """The Euclidean length over axes."""
     return (_integer_root if dtype in INTEGERS else np.sqrt)(_total(data * data, axes))

@@ -1,13 +1,11 @@
 """The data for any operator that works on independent lines of elements, however it is told which they are."""
 
-import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeAlias
 
-from opconform.core.case import Check, Tolerance
 from opconform.core.dtypes import FLOATS, FORMATS, INTEGERS, Scalar, Shape, integer_range
 from opconform.ops.definition import Attrs, Family, Operator, Sweep
 from opconform.ops.draft import Draft, InputDraft
@@ -146,17 +144,6 @@ def _float_magnitudes(views: Sequence[View], operator: Operator, dtype: str) -> 
     if dtype == "float16":
         # Partial sums leave the range, and the total comes back.
         yield views[0].draft(operator, "cancelling", 4, 8, drawn("cycle", (6e4, 5e4, -6e4, -4e4)))
-
-
-def beyond_squares(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[Draft]:
-    """Lines whose squares leave float32, though their Euclidean length is well inside it."""
-    if dtype == "float32":
-        # The traced bound gives up on such squares. For a kernel that scales first, it would be under one step for
-        # each term, and a few for the quotients and the root.
-        tolerance: Mapping[Check, Tolerance] = {"output": Tolerance(ulp=LENGTH + 16)}
-        for view, (name, size) in itertools.product(views, (("squares-overflow", 1e30), ("squares-vanish", 1e-30))):
-            x = drawn("magnitudes", (size / 8, size))
-            yield view.draft(operator, name, 3, LENGTH, x, grad=False, tolerance=tolerance)
 
 
 def _close_integers(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[Draft]:

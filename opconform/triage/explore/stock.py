@@ -53,9 +53,7 @@ def _drafts(operator: Operator, dtype: str) -> tuple[Draft, ...]:
     edges = tuple(
         replace(draft, name=f"edge.{draft.name}", inputs=_by_own_names(operator, draft))
         for draft in edge_cases(operator, dtype, ["all"])
-        # A tolerance fits only the shape and the values that it was worked out for.
-        if not (draft.raises or draft.skip or draft.tolerance)
-        and sum(map(math.prod, shapes_of(draft))) <= MOST_ELEMENTS
+        if not (draft.raises or draft.skip) and sum(map(math.prod, shapes_of(draft))) <= MOST_ELEMENTS
     )
     return edges or tuple(Draft("plain", shape, operator.vary[0]) for shape in _PLAIN_SHAPES)
 
