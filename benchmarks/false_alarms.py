@@ -46,18 +46,23 @@ def main() -> int:
     others = {f"{TESTS}/support/other_rounding.py:OtherRounding:{variant}": variant for variant in VARIANTS}
 
     counts: dict[str, Counter[str]] = defaultdict(Counter)
+    nearest: dict[str, float] = defaultdict(float)
     for seed in range(options.first_seed, options.first_seed + options.seeds):
         results = results_of(seed, list(names | others), selection or [f"--op={op}" for op in FROM_PADDLE])
         for result in results:
             name = (names | others)[result["backend"]]
             counts[name]["alarms" if result["status"] in FAILING else result["status"]] += 1
-            if result["status"] in FAILING:
+            if result["status"] == "pass":
+                nearest[name] = max(nearest[name], result.get("worst_ratio", 0.0))
+            elif result["status"] in FAILING:
                 print(f"seed {seed}: {result['id']} on {name}: {result['message']}", flush=True)
         print(f"seed {seed} done", file=sys.stderr, flush=True)
 
-    print(f"| kernels | passed over {options.seeds} seeds | false alarms |\n|---|---|---|")
+    print(
+        f"| kernels | passed over {options.seeds} seeds | worst error over allowance | false alarms |\n|---|---|---|---|"
+    )
     for name, count in counts.items():
-        print(f"| {name} | {count['pass']:,} | {count['alarms']} |")
+        print(f"| {name} | {count['pass']:,} | {nearest[name]:.3f} | {count['alarms']} |")
     return int(any(count["alarms"] for count in counts.values()))
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import scipy
@@ -44,13 +45,23 @@ def frequencies(law: Law, positions: Array, dtype: str) -> Deviation:
 def dependence(positions: Array) -> Deviation:
     """Correlate each draw's side of the median with every later one's, and bound the sums by Azuma's inequality."""
     count = positions.size
-    sides = np.where(positions > 0.5, 1.0, -1.0)
-    bias = float(sides.mean())
+    above = positions > 0.5
+    bias = 2 * np.count_nonzero(above) / count - 1
     length = scipy.fft.next_fast_len(2 * count, real=True)
-    spectrum = scipy.fft.rfft((sides - bias).astype(np.float32), length)
-    lags = np.arange(1, count)
-    sums = scipy.fft.irfft(spectrum.real**2 + spectrum.imag**2, length)[lags]
-    ratios = np.abs(sums) / ((1 + abs(bias)) ** 2 * np.sqrt(2 * (count - lags) * math.log(2 * count / ALPHA)))
-    worst = int(np.argmax(ratios))
-    finding = f"draws {lags[worst]} apart are not independent: correlation {sums[worst] / (count - lags[worst]):.3f}"
-    return Deviation(float(ratios[worst]), finding)
+    centred = np.zeros(length, np.float32)
+    centred[:count] = np.array([-1 - bias, 1 - bias], np.float32).take(above.view(np.uint8))
+    spectrum = scipy.fft.rfft(centred, overwrite_x=True)
+    spectrum *= spectrum.conj()
+    sums = scipy.fft.irfft(spectrum, length, overwrite_x=True)[1:count]
+    scaled = np.abs(sums) / _root_of_pairs(count)
+    worst = int(np.argmax(scaled))
+    finding = f"draws {worst + 1} apart are not independent: correlation {sums[worst] / (count - worst - 1):.3f}"
+    return Deviation(
+        float(scaled[worst]) / ((1 + abs(bias)) ** 2 * math.sqrt(2 * math.log(2 * count / ALPHA))), finding
+    )
+
+
+@lru_cache(maxsize=2)
+def _root_of_pairs(count: int) -> Array:
+    """The square root of how many pairs of draws there are at each lag from 1."""
+    return np.sqrt(np.arange(count - 1, 0, -1, dtype=np.float32))

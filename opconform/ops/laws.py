@@ -87,8 +87,7 @@ class Continuous(Law):
     def histogram(self, outputs: Sequence[Array]) -> Histogram:
         low, high = self.quantile(np.array([1e-4, 1 - 1e-4]))
         edges = np.linspace(low - (high - low) / 18, high + (high - low) / 18, _BINS + 1)
-        places = np.searchsorted(edges, outputs[0].ravel(), side="right")
-        observed = np.bincount(places, minlength=_BINS + 2)[1:-1] / max(outputs[0].size, 1)
+        observed = np.diff(np.searchsorted(np.sort(outputs[0], axis=None), edges)) / max(outputs[0].size, 1)
         return Histogram(*(tuple(column.tolist()) for column in (edges, observed, np.diff(self.cdf(edges)))))
 
 

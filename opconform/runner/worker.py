@@ -13,6 +13,7 @@ from opconform.core.exchange import Callee
 from opconform.core.result import Result
 from opconform.runner.callee import CannotStart, InProcessCallee, IsolatedCallee
 from opconform.runner.job import Death, Finished, Job
+from opconform.runner.resources import reuse_freed_memory
 
 # The search for the case that damaged a process replays earlier ones, so it is kept short.
 _SUSPECTS = 64
@@ -23,6 +24,7 @@ class Worker:
     """Owns a process for each backend."""
 
     def __init__(self, job: Job, *, in_process: bool = False) -> None:
+        reuse_freed_memory()
         self._job = job
         self._in_process = in_process
         directory = job.directory if Path(job.directory).is_dir() else None
