@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from functools import reduce
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 from opconform.bounds.tracked import OVERFLOWED, Tracked, peak
 from opconform.core.dtypes import Array, Shape
+
+_IS_TAME = attrgetter("tame")
 
 
 def step(
@@ -29,8 +32,11 @@ def step(
     if underflows and not np.minimum.reduce(size, axis=None, initial=np.inf) >= precision.tiny:
         ordinary = _everywhere(operands, lambda x: np.isfinite(x.value) & (x.value != 0))
         own = own + precision.tiny * (ordinary & (size < precision.tiny))
-    error = sum(carried, own)
-    if all(operand.tame for operand in operands) and peak(size + error) <= precision.huge:
+    error = own + carried[0] if carried else own
+    for term in carried[1:]:
+        error += term
+    size += error
+    if all(map(_IS_TAME, operands)) and peak(size) <= precision.huge:
         return Tracked(value, error, precision, True)
     return Tracked(value, _error_at_the_edges(value, operands, [own, *carried], additive), precision, False)
 

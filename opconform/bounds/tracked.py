@@ -41,6 +41,10 @@ def rule(*names: str) -> Callable[[Rule], Rule]:
     return register
 
 
+def _operator(name: str) -> Callable[[Any, Any], Any]:
+    return lambda left, right: RULES[name](left, right)
+
+
 class Node:
     """A place on the tape. A node is always younger than its parents."""
 
@@ -104,6 +108,12 @@ class Tracked(NDArrayOperatorsMixin):
             return result
         target.become(lift(result, self.precision))
         return target
+
+    # The commonest operators go straight to their rules: on a small array, NumPy's dispatch costs as much as the rule.
+    __add__ = _operator("add")
+    __sub__ = _operator("subtract")
+    __mul__ = _operator("multiply")
+    __truediv__ = _operator("divide")
 
     def __array_function__(self, function: Any, _types: Any, arguments: Any, options: Any) -> Any:
         if function.__name__ not in RULES:
@@ -183,7 +193,7 @@ def track(values: Array, precision: Precision, *, differentiate: bool = False) -
 def lift(operand: Any, precision: Precision) -> Tracked:
     """Any operand as Tracked numbers. A kernel may round a constant to its own dtype."""
     if isinstance(operand, Tracked):
-        return operand.astype(np.float64) if operand.value.dtype == bool else operand
+        return operand.astype(np.float64) if operand.value.dtype.kind == "b" else operand
     if isinstance(operand, int | float):
         number = float(operand)
         exact = not math.isfinite(number) or math.ldexp(math.frexp(number)[0], precision.bits).is_integer()
@@ -200,5 +210,7 @@ def lift(operand: Any, precision: Precision) -> Tracked:
 
 
 def lift_all(*operands: Any) -> list[Tracked]:
-    precision = next(operand.precision for operand in operands if isinstance(operand, Tracked))
-    return [lift(operand, precision) for operand in operands]
+    for tracked in operands:
+        if isinstance(tracked, Tracked):
+            return [lift(operand, tracked.precision) for operand in operands]
+    raise Untraceable("a call whose only traced argument is its output")

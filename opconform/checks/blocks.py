@@ -2,14 +2,16 @@
 
 import itertools
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from opconform.checks.trial import Trial
+from opconform.checks.trial import Cut, Trial, whole
 from opconform.core.dtypes import Array
 
-_BLOCK_ELEMENTS = 2**15
+_BLOCK_ELEMENTS = 2**16
+_SHORT_AXIS = 64
 
 
 def _plan(trial: Trial) -> dict[int, tuple[int, int]]:
@@ -17,37 +19,46 @@ def _plan(trial: Trial) -> dict[int, tuple[int, int]]:
     coupled_axes = trial.operator.family.coupled_axes
     shapes = list(trial.setting.shapes.values())
     size = max((x.size for x in trial.inputs if x is not None), default=0)
-    if size <= 2 * _BLOCK_ELEMENTS or coupled_axes is None or len({len(shape) for shape in shapes}) != 1:
+    if size <= _BLOCK_ELEMENTS or coupled_axes is None or len({len(shape) for shape in shapes}) != 1:
         return {}
     coupled = set(coupled_axes(trial.case.attrs, len(shapes[0])))
     cuts = {}
     for axis, (length, *others) in enumerate(zip(*shapes, strict=True)):
-        if size > 2 * _BLOCK_ELEMENTS and axis not in coupled and length > 1 and all(n == length for n in others):
+        if size > _BLOCK_ELEMENTS and axis not in coupled and length > 1 and all(n == length for n in others):
             piece = max(length * _BLOCK_ELEMENTS // size, 1)
             cuts[axis] = (length, piece)
             size = size // length * piece
     return cuts
 
 
-def in_blocks(trial: Trial, compute: Callable[[Any], Sequence[Array | None]]) -> list[Any]:
-    """`compute(index)` for the index of each block, put together. It returns None for an array of zeros."""
+def _block(index: tuple[slice, ...], array: Array) -> Array:
+    """NumPy's inner loop runs along the axis that varies fastest in memory, so that had better be a long one."""
+    block = array[index]
+    if block.shape[-1] >= _SHORT_AXIS:
+        return block
+    longest = int(np.argmax(block.shape))
+    return np.moveaxis(np.ascontiguousarray(np.moveaxis(block, longest, -1)), -1, longest)
+
+
+def in_blocks(trial: Trial, compute: Callable[[Cut], Sequence[Array | None]]) -> list[Any]:
+    """`compute(cut)` for each block, put together. It returns None for an array of zeros."""
     cuts = _plan(trial)
     if not cuts:
-        return list(compute(...))
+        return list(compute(whole))
     rank = len(next(iter(trial.setting.shapes.values())))
     pieces = [[slice(None)]] * rank
     for axis, (length, piece) in cuts.items():
         pieces[axis] = [slice(start, start + piece) for start in range(0, length, piece)]
-    whole: list[Any] = []
+    joined: list[Any] = []
     for index in itertools.product(*pieces):
-        parts = compute(index)
+        parts = compute(partial(_block, index))
         if any(part is not None and part.ndim != rank for part in parts):
-            return list(compute(...))
-        whole = whole or [None] * len(parts)
+            return list(compute(whole))
+        joined = joined or [None] * len(parts)
         for place, part in enumerate(parts):
             if part is not None:
-                if whole[place] is None:
+                if joined[place] is None:
                     shape = [cuts[axis][0] if axis in cuts else n for axis, n in enumerate(part.shape)]
-                    whole[place] = np.zeros(shape, part.dtype)
-                whole[place][index] = part
-    return whole
+                    joined[place] = np.zeros(shape, part.dtype)
+                joined[place][index] = part
+    return joined

@@ -12,7 +12,7 @@ from opconform.checks.cotangents import cotangents_of
 from opconform.checks.expectation import Expectation, allowance_from_bound
 from opconform.checks.expected_outputs import Expected
 from opconform.checks.tracing import formulas, traced, widest
-from opconform.checks.trial import Trial
+from opconform.checks.trial import Cut, Trial
 from opconform.core.dtypes import FORMATS, Array, widen
 from opconform.ops.evaluate import silent_masks
 from opconform.spec.draw import generator
@@ -52,13 +52,13 @@ class _Derivation:
         self.rng = generator(trial.case, trial.seed, "directions")
         self.confirmed = True
 
-    def of_block(self, block: Any) -> list[Array | None]:
+    def of_block(self, cut: Cut) -> list[Array | None]:
         """The values and the allowances of each gradient, in turn."""
         trial = self.trial
-        arguments = trial.arguments(block)
+        arguments = trial.arguments(cut)
         reference, *others = formulas(trial)
         inputs, outputs = traced(trial, reference, arguments, self.precision, self.wrt)
-        weights = self._weights(block, arguments, outputs)
+        weights = self._weights(cut, arguments, outputs)
         found = gradients(outputs, weights, [inputs[place] for place in self.wrt])
         undefined = self._beside_non_finite(arguments, inputs)
         bounds = [np.where(np.isfinite(it.value) & ~undefined, it.bound, np.inf) for it in found]
@@ -89,7 +89,7 @@ class _Derivation:
         allowance = allowance_from_bound(gradient.value, bound, dtype, self.precision)
         return np.asarray(allowance + _SUBNORMAL_STEPS * FORMATS[dtype].smallest_subnormal)
 
-    def _weights(self, block: Any, arguments: Sequence[Any], outputs: Sequence[Any]) -> list[Array | None]:
+    def _weights(self, cut: Cut, arguments: Sequence[Any], outputs: Sequence[Any]) -> list[Array | None]:
         """The cotangents, with NaN where an output has no derivative to speak of, to spread to all that it reaches."""
         trial = self.trial
         masks = silent_masks(trial.operator, arguments, trial.setting, len(outputs))
@@ -99,11 +99,9 @@ class _Derivation:
                 weights.append(None)
             else:
                 defined = np.abs(plain(output)) <= FORMATS[dtype].largest
-                weights.append(
-                    np.where(
-                        defined if mask is None else defined & np.logical_not(mask), widen(cotangent[block]), np.nan
-                    )
-                )
+                if mask is not None:
+                    defined = defined & np.logical_not(mask)
+                weights.append(np.where(defined, widen(cut(cotangent)), np.nan))
         return weights
 
     def _beside_non_finite(self, arguments: Sequence[Any], inputs: Sequence[Any]) -> Array:

@@ -33,7 +33,10 @@ def differences_agree(
     directions, predicted, mass, slack = {}, 0.0, 0.0, 0.0
     for place, (values, bound) in gradients.items():
         judged = np.isfinite(bound)
-        directions[place] = np.where(judged, signed_weights(rng, bound.shape) * arguments[place], 0.0)
+        # In the input's own order in memory, which the sums below then keep.
+        direction = np.copy(arguments[place])
+        direction *= signed_weights(rng, bound.shape)
+        directions[place] = np.where(judged, direction, 0.0)
         terms = values * directions[place]
         predicted += float(np.sum(terms, where=judged))
         mass += float(np.sum(np.abs(terms), where=judged))

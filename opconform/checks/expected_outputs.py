@@ -11,7 +11,7 @@ from opconform.checks.blocks import in_blocks
 from opconform.checks.expectation import Expectation, allowance_from_bound, settled
 from opconform.checks.perturbation import estimated_bounds
 from opconform.checks.tracing import formulas, plain_outputs, traced, widest
-from opconform.checks.trial import Trial
+from opconform.checks.trial import Cut, Trial
 from opconform.core.dtypes import FLOATS, Array
 from opconform.ops.definition import Exact
 from opconform.ops.evaluate import silent_masks
@@ -44,8 +44,8 @@ def expected_outputs(trial: Trial, reduced: str | None) -> Expected:
 def _expectations(trial: Trial, compute: Any, reduced: str | None) -> list[Expectation]:
     precision = trial.precision(reduced)
 
-    def of_block(block: Any) -> list[Array | None]:
-        arguments = trial.arguments(block)
+    def of_block(cut: Cut) -> list[Array | None]:
+        arguments = trial.arguments(cut)
         values, allowances = compute(trial, arguments, precision)
         masks = silent_masks(trial.operator, arguments, trial.setting, len(values))
         return [

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from opconform.bounds import Precision
 from opconform.core.backend import Call, OutputInfo
@@ -16,9 +16,15 @@ from opconform.spec.draw import draw_inputs, draw_other_inputs
 from opconform.spec.resolve import default_input_dtype, setting_of
 
 Answer = TypeVar("Answer")
+# Takes one block from an input or a cotangent.
+Cut: TypeAlias = Callable[[Array], Array]
 
 # Above this, a second call would double the cost of a slow case, and smaller cases show the same faults.
 _MOST_ELEMENTS_TO_REPEAT = 2**20
+
+
+def whole(array: Array) -> Array:
+    return array
 
 
 class Refusal(SpecError):
@@ -63,9 +69,9 @@ class Trial:
     def precision(self, reduced: str | None) -> Precision:
         return Precision.of([*self.setting.dtypes.values(), *self.output_dtypes], reduced)
 
-    def arguments(self, block: Any = ...) -> list[Any]:
+    def arguments(self, cut: Cut = whole) -> list[Any]:
         """The inputs, or one block of them, as the reference takes them."""
-        return reference_arguments(self.operator, self.names, [None if x is None else x[block] for x in self.inputs])
+        return reference_arguments(self.operator, self.names, [None if x is None else cut(x) for x in self.inputs])
 
     def once(self, work: Callable[..., Answer], *arguments: Hashable) -> Answer:
         """`work(self, *arguments)`, which calls the reference, remembered. Raises Refusal."""

@@ -13,6 +13,7 @@ Shape: TypeAlias = tuple[int, ...]
 Scalar: TypeAlias = bool | int | float
 
 FLOATS = ("float16", "bfloat16", "float32", "float64")
+_NARROW_FLOATS = frozenset(FLOATS) - {"float64"}
 SIGNED = ("int8", "int16", "int32", "int64")
 UNSIGNED = ("uint8", "uint16", "uint32", "uint64")
 INTEGERS = SIGNED + UNSIGNED
@@ -108,7 +109,7 @@ def round_to(values: Any, name: str) -> Array:
 
 def widen(values: Array) -> Array:
     """Floats as float64, and anything else as it is."""
-    if name_of(values.dtype) not in FLOATS:
+    if name_of(values.dtype) not in _NARROW_FLOATS:
         return values
     with np.errstate(invalid="ignore"):  # a signalling NaN
-        return values.astype(np.float64, copy=False)
+        return values.astype(np.float64)

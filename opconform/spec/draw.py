@@ -72,8 +72,11 @@ def _draw(source: Source, shape: Shape, dtype: str, rng: np.random.Generator) ->
         case "uniform":
             low, high = map(float, argument)
             fractions = rng.random(shape)
-            wide = math.isinf(high - low)
-            return _stored(low * (1 - fractions) + high * fractions if wide else low + (high - low) * fractions, dtype)
+            if math.isinf(high - low):
+                return _stored(low * (1 - fractions) + high * fractions, dtype)
+            fractions *= high - low
+            fractions += low
+            return _stored(fractions, dtype)
         case "normal":
             return _stored(rng.normal(float(argument[0]), float(argument[1]), shape), dtype)
         case "magnitudes":
@@ -103,10 +106,11 @@ def map_array(path: str | Path) -> Array:
 
 
 def _stored(reals: Any, dtype: str) -> Array:
-    """Drawn numbers in the dtype, kept within its range."""
+    """Drawn numbers in the dtype, kept within its range. They may be overwritten."""
     if dtype in FLOATS:
         largest = FORMATS[dtype].largest
-        return round_to(np.clip(reals, -largest, largest), dtype)
+        reals = np.asarray(reals)
+        return round_to(reals.clip(-largest, largest, out=reals), dtype)
     low, high = integer_range(dtype)
     top = float(high) if float(high) <= high else math.nextafter(float(high), 0)
     return round_to(np.clip(np.rint(reals), low, top), dtype)
