@@ -58,9 +58,8 @@ def main() -> int:
                 print(f"seed {seed}: {result['id']} on {name}: {result['message']}", flush=True)
         print(f"seed {seed} done", file=sys.stderr, flush=True)
 
-    print(
-        f"| kernels | passed over {options.seeds} seeds | worst error over allowance | false alarms |\n|---|---|---|---|"
-    )
+    print(f"| kernels | passed over {options.seeds} seeds | worst error over allowance | false alarms |")
+    print("|---|---|---|---|")
     for name, count in counts.items():
         print(f"| {name} | {count['pass']:,} | {nearest[name]:.3f} | {count['alarms']} |")
     return int(any(count["alarms"] for count in counts.values()))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from opconform.checks.distribution import law_of
 from opconform.checks.expected_outputs import expected_outputs
 from opconform.checks.literals import disagreement
-from opconform.checks.tracing import plain_outputs
+from opconform.checks.tracing import reference_outputs
 from opconform.checks.trial import Refusal, Trial
 from opconform.core.case import Case
 from opconform.core.dtypes import FLOATS
@@ -37,11 +37,12 @@ def audit(case: Case, seed: int) -> str | None:
 
 
 def _consult_reference(trial: Trial) -> None:
-    trial.validate()
     if trial.operator.random(trial.case.attrs):
         trial.once(law_of, None)
     elif trial.case.elements <= _MOST_ELEMENTS or trial.case.raises:
-        trial.once(lambda it: plain_outputs(it, it.arguments()))
+        trial.once(reference_outputs)
+    else:
+        trial.validate()
 
 
 def _literals(trial: Trial) -> str | None:

@@ -9,8 +9,7 @@ from opconform.bounds import Precision, Tracked, Untraceable, gradients, plain
 from opconform.checks.blocks import in_blocks
 from opconform.checks.confirmation import differences_agree
 from opconform.checks.cotangents import cotangents_of
-from opconform.checks.expectation import Expectation, allowance_from_bound
-from opconform.checks.expected_outputs import Expected
+from opconform.checks.expectation import Expectation, Expected, allowance_from_bound
 from opconform.checks.tracing import formulas, traced, widest
 from opconform.checks.trial import Cut, Trial
 from opconform.core.dtypes import FORMATS, Array, widen
@@ -37,9 +36,8 @@ def chain_rule_gradients(trial: Trial, reduced: str | None) -> Expected | None:
     arrays = [Expectation(name, trial.setting.dtypes[name], values, allowance) for name, values, allowance in rows]
     method = CONFIRMED if derivation.confirmed else UNCONFIRMED
     if tolerance:
-        return Expected(
-            [it.with_tolerance(tolerance, it.allowance) for it in arrays], f"{method}; the spec's tolerance"
-        )
+        arrays = [it.with_tolerance(tolerance, it.allowance) for it in arrays]
+        return Expected(arrays, f"{method}; the spec's tolerance", by_tolerance=True)
     return Expected(arrays, method)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from opconform.checks.expectation import Expectation
-from opconform.core.dtypes import FLOATS, FORMATS, Array, widen
+from opconform.core.dtypes import FLOATS, FORMATS, Array, Scalar, widen
 from opconform.core.result import Mismatch
 
 _PIECE = 2**15
@@ -75,9 +75,15 @@ def _mismatches(piece: Piece, shape: tuple[int, ...]) -> Iterator[Mismatch]:
     for place in places[np.argsort(-piece.ratios[places], kind="stable")[:_MISMATCHES_KEPT]]:
         index = tuple(map(int, np.unravel_index(piece.start + place, shape)))
         allowance = 0.0 if piece.allowance is None else float(piece.allowance[place])
-        yield Mismatch(
-            index, piece.got[place].item(), piece.expected[place].item(), allowance, float(piece.ratios[place])
-        )
+        got, expected = _element(piece.got, place), _element(piece.expected, place)
+        yield Mismatch(index, got, expected, allowance, float(piece.ratios[place]))
+
+
+def _element(array: Array, place: int) -> Scalar:
+    """A bool that is neither 0 nor 1 is shown as its byte."""
+    is_malformed = array.dtype == bool and array.view(np.uint8)[place] > 1
+    value: Scalar = (array.view(np.uint8) if is_malformed else array)[place].item()
+    return value
 
 
 def _float_ratios(got: Array, expected: Array, allowance: Array | None, expectation: Expectation) -> Array:
@@ -98,8 +104,8 @@ def _float_ratios(got: Array, expected: Array, allowance: Array | None, expectat
 
 def _integer_ratios(got: Array, expected: Array, allowance: Array | None) -> Array:
     if got.dtype == bool:
-        # Any nonzero byte is true.
-        got, expected = np.minimum(got.view(np.uint8), 1), expected.view(np.uint8)
+        # A vector comparison's mask of 255 is no bool: C, and a sum of them, expect 1.
+        got, expected = got.view(np.uint8), expected.view(np.uint8)
     # The difference of two 64-bit integers always fits the unsigned type, and float64 could not tell them apart.
     distance = np.maximum(got, expected).astype(np.uint64) - np.minimum(got, expected).astype(np.uint64)
     return np.where(distance == 0, 0.0, distance / (0.0 if allowance is None else allowance))

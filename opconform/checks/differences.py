@@ -9,8 +9,8 @@ import numpy as np
 
 from opconform.bounds import Precision
 from opconform.checks.cotangents import cotangents_of, signed_weights
-from opconform.checks.expectation import Expectation
-from opconform.checks.judge import judge, lax_tolerance, spell
+from opconform.checks.expectation import Expectation, Expected
+from opconform.checks.judge import judge_expected, spell
 from opconform.checks.perturbation import estimated_bounds
 from opconform.checks.tracing import plain_outputs
 from opconform.checks.trial import Trial
@@ -155,9 +155,8 @@ def judge_by_differences(
     step = "" if trial.case.grad_step is None else f" with step {trial.case.grad_step:g}"
     if sum(array.size for array in arrays) * trial.case.elements <= _MOST_ELEMENTS**2:
         expectations = [trial.once(_all_elements, place, reduced) for place in wrt]
-        verdict = judge(arrays, expectations, noun)
-        verdict.warnings = lax_tolerance(expectations, noun) if "gradient" in trial.case.tolerance else ()
-        return replace(verdict, method=f"central differences{step}, element by element")
+        method = f"central differences{step}, element by element"
+        return judge_expected(arrays, Expected(expectations, method, "gradient" in trial.case.tolerance), noun)
     with quietly():
         verdicts = [
             _in_groups(trial.once(_Differences, at, reduced), array, noun)

@@ -1,5 +1,6 @@
 """What one array should hold, and how far each element may be from that."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -37,6 +38,15 @@ class Expectation:
             # A tolerance of 0 asks for the nearest value of the dtype, not for digits that it lacks.
             allowance = np.fmax(allowance, _storing_error(widen(self.values), self.dtype))
         return replace(self, allowance=np.asarray(allowance), signed_zeros=False)
+
+
+@dataclass(frozen=True)
+class Expected:
+    """The arrays of one call, and how they and their allowances were found."""
+
+    arrays: Sequence[Expectation]
+    method: str
+    by_tolerance: bool = False
 
 
 def allowance_from_bound(values: Array, bound: Array, dtype: str, precision: Precision) -> Array:

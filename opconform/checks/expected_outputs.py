@@ -1,14 +1,13 @@
 """The expected outputs of a case, each element with its allowance."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from opconform.bounds import Precision, Tracked, Untraceable, plain
 from opconform.checks.blocks import in_blocks
-from opconform.checks.expectation import Expectation, allowance_from_bound, settled
+from opconform.checks.expectation import Expectation, Expected, allowance_from_bound, settled
 from opconform.checks.perturbation import estimated_bounds
 from opconform.checks.tracing import formulas, plain_outputs, traced, widest
 from opconform.checks.trial import Cut, Trial
@@ -19,17 +18,11 @@ from opconform.ops.evaluate import silent_masks
 Bounded = tuple[list[Array], list[Array | None]]
 
 
-@dataclass(frozen=True)
-class Expected:
-    arrays: Sequence[Expectation]
-    method: str
-
-
 def expected_outputs(trial: Trial, reduced: str | None) -> Expected:
     tolerance = trial.case.tolerance.get("output")
     if tolerance:
         arrays = [it.with_tolerance(tolerance, it.allowance) for it in _expectations(trial, _unrounded, reduced)]
-        return Expected(arrays, "the spec's tolerance")
+        return Expected(arrays, "the spec's tolerance", by_tolerance=True)
     if isinstance(trial.operator.accuracy_for(trial.case.attrs), Exact):
         return Expected(_expectations(trial, _exact, reduced), "exact")
     try:

@@ -1,11 +1,12 @@
 """The gradient check: a backend's backward kernel against the derivative of the reference."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from opconform.checks.chain_rule import chain_rule_gradients
 from opconform.checks.cotangents import cotangents_of, output_shapes
 from opconform.checks.differences import judge_by_differences
-from opconform.checks.judge import judge, lax_tolerance, twice, unless_rounded
+from opconform.checks.judge import judge_expected, twice
 from opconform.checks.trial import Trial
 from opconform.checks.verdict import Verdict, unless_well_formed
 from opconform.core.backend import OutputInfo
@@ -15,7 +16,8 @@ _NOUN = "the gradient of"
 
 
 def check_gradient(trial: Trial, callee: Callee, names: Sequence[str]) -> Verdict:
-    return twice(trial, lambda attempted: _attempt(attempted, callee, names))
+    otherwise = "" if trial.layout == "contiguous" else f" and only the cotangents {trial.layout}"
+    return twice(trial, lambda attempted: _attempt(attempted, callee, names), otherwise)
 
 
 def _attempt(trial: Trial, callee: Callee, names: Sequence[str]) -> tuple[Verdict, Reply]:
@@ -30,11 +32,4 @@ def _attempt(trial: Trial, callee: Callee, names: Sequence[str]) -> tuple[Verdic
     if expected is None:
         return judge_by_differences(trial, reply.arrays, wrt, reduced, _NOUN), reply
     by_name = {it.name: it for it in expected.arrays}
-    arrays = [by_name[name] for name in names]
-    verdict = judge(reply.arrays, arrays, _NOUN)
-    if "gradient" in trial.case.tolerance:
-        verdict.warnings = lax_tolerance(arrays, _NOUN)
-    else:
-        verdict = unless_rounded(verdict, reply.arrays, arrays, _NOUN)
-    verdict.method = expected.method
-    return verdict, reply
+    return judge_expected(reply.arrays, replace(expected, arrays=[by_name[name] for name in names]), _NOUN), reply

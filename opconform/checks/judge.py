@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from opconform.checks.compare import Comparison, compare
-from opconform.checks.expectation import Expectation
+from opconform.checks.expectation import Expectation, Expected
 from opconform.checks.patterns import describe
 from opconform.checks.trial import Refusal, Trial
 from opconform.checks.truncation import is_truncated
@@ -36,7 +36,18 @@ def judge(arrays: Sequence[Array], expectations: Sequence[Expectation], noun: st
     return verdict
 
 
-def unless_rounded(
+def judge_expected(arrays: Sequence[Array], expected: Expected, noun: str) -> Verdict:
+    """A user's tolerance may be too wide, and only a derived allowance claims that the result is rounded."""
+    verdict = judge(arrays, expected.arrays, noun)
+    if expected.by_tolerance:
+        verdict.warnings = _lax_tolerance(expected.arrays, noun)
+    else:
+        verdict = _unless_rounded(verdict, arrays, expected.arrays, noun)
+    verdict.method = expected.method
+    return verdict
+
+
+def _unless_rounded(
     verdict: Verdict, arrays: Sequence[Array], expectations: Sequence[Expectation], noun: str
 ) -> Verdict:
     """A pass becomes a failure if an array was truncated to its dtype."""
@@ -82,7 +93,7 @@ def _apart(got: Scalar, expected: Scalar) -> tuple[str, str]:
     return str(got), str(expected)
 
 
-def lax_tolerance(expectations: Sequence[Expectation], noun: str) -> tuple[str, ...]:
+def _lax_tolerance(expectations: Sequence[Expectation], noun: str) -> tuple[str, ...]:
     """A warning for each array that would pass if it were all zeros, although it should not be."""
     warnings = []
     for it in expectations:
@@ -93,8 +104,8 @@ def lax_tolerance(expectations: Sequence[Expectation], noun: str) -> tuple[str, 
     return tuple(warnings)
 
 
-def twice(trial: Trial, attempt: Attempt) -> Verdict:
-    """Attempt the case and, if it passes, the same shapes with other data."""
+def twice(trial: Trial, attempt: Attempt, otherwise: str = "") -> Verdict:
+    """Attempt the case and, if it passes, the same shapes with other data. `otherwise` says what else differs then."""
     verdict, reply = attempt(trial)
     verdict.notes = tuple(reply.notes)
     if verdict.status != "pass" or trial.second is None:
@@ -107,7 +118,7 @@ def twice(trial: Trial, attempt: Attempt) -> Verdict:
         verdict.worst_ratio = max(verdict.worst_ratio or 0.0, second.worst_ratio or 0.0)
         return verdict
     second.notes = tuple(second_reply.notes)
-    second.message = f"on a second call, with other data of the same shapes: {second.message}"
+    second.message = f"on a second call, with other data of the same shapes{otherwise}: {second.message}"
     wrong_values = second.evidence is not None and second.evidence.kind == "values"
     if second.evidence and wrong_values and (_equal(reply, second_reply) or attempt(trial)[0].status == "fail"):
         second.evidence = replace(second.evidence, kind="history")

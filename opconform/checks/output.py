@@ -1,7 +1,9 @@
 """The output check: every element of every output against the reference."""
 
+from dataclasses import replace
+
 from opconform.checks.expected_outputs import expected_outputs
-from opconform.checks.judge import judge, lax_tolerance, twice, unless_rounded
+from opconform.checks.judge import judge_expected, twice
 from opconform.checks.literals import with_literal
 from opconform.checks.trial import Trial
 from opconform.checks.verdict import Verdict, unless_well_formed
@@ -22,10 +24,4 @@ def _attempt(trial: Trial, callee: Callee) -> tuple[Verdict, Reply]:
     reply = callee.invoke(trial.request([it.values.shape for it in arrays]))
     if malformed := unless_well_formed(case, reply, [it.info for it in arrays], _NOUN):
         return malformed, reply
-    verdict = judge(reply.arrays, arrays, _NOUN)
-    if "output" in case.tolerance:
-        verdict.warnings = lax_tolerance(arrays, _NOUN)
-    else:
-        verdict = unless_rounded(verdict, reply.arrays, arrays, _NOUN)
-    verdict.method = expected.method
-    return verdict, reply
+    return judge_expected(reply.arrays, replace(expected, arrays=arrays), _NOUN), reply

@@ -25,6 +25,10 @@ def plain_outputs(trial: Trial, arguments: Sequence[Any]) -> list[Array]:
     return [np.asarray(output) for output in _wanted_outputs(trial, trial.operator.reference, given)]
 
 
+def reference_outputs(trial: Trial) -> list[Array]:
+    return plain_outputs(trial, trial.arguments())
+
+
 def _wanted_outputs(trial: Trial, formula: Callable[..., Any], arguments: Sequence[Any]) -> list[Any]:
     outputs = outputs_of(formula, arguments, trial.setting)
     if formula is trial.operator.reference and len(outputs) < len(trial.outputs):

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from opconform.bounds import Precision
 from opconform.core.backend import Call, OutputInfo
-from opconform.core.case import Case
+from opconform.core.case import Case, Layout
 from opconform.core.dtypes import Array, numpy_dtype
 from opconform.core.errors import Location, Problem, SpecError
 from opconform.core.exchange import Request
@@ -66,6 +66,11 @@ class Trial:
         inputs = draw_other_inputs(self.case, self.seed, self.inputs)
         return None if inputs is None else Trial(self.case, self.seed, inputs)
 
+    @property
+    def layout(self) -> Layout:
+        """That of the first input that is not contiguous, if there is one."""
+        return next((spec.layout for spec in self.case.present_inputs if spec.layout != "contiguous"), "contiguous")
+
     def precision(self, reduced: str | None) -> Precision:
         return Precision.of([*self.setting.dtypes.values(), *self.output_dtypes], reduced)
 
@@ -77,7 +82,8 @@ class Trial:
         """`work(self, *arguments)`, which calls the reference, remembered. Raises Refusal."""
         key = (work, *arguments)
         if key not in self._answers:
-            self.validate()
+            if self.is_first and not self._answers:
+                self.validate()
             try:
                 with quietly():
                     self._answers[key] = work(self, *arguments)
@@ -124,4 +130,7 @@ class Trial:
             for (name, output), dtype, shape in zip(self.outputs.items(), self.output_dtypes, shapes, strict=True)
         ]
         call = Call(self.case.op, self.inputs, {**self.case.attrs, **attrs}, numpy_dtype(self.case.dtype), outputs)
+        if cotangents is not None and not self.is_first:
+            # Autograd lays out a cotangent as it pleases, and a kernel may look at its inputs' strides alone.
+            return Request(call, ["contiguous"] * len(self.inputs), cotangents, wrt, cotangent_layout=self.layout)
         return Request(call, [spec.layout if spec else "contiguous" for spec in self.case.inputs], cotangents, wrt)

@@ -21,6 +21,7 @@ class Request:
     cotangents: Sequence[Array | None] | None = None
     wrt: Sequence[int] = ()
     as_reproducer: bool = False
+    cotangent_layout: Layout = "contiguous"
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def answer(backend: Any, request: Request) -> Reply:
     cotangents = list(request.cotangents or ())
     for position, value in enumerate(cotangents):
         if value is not None:
-            copy = LaidOut(np.asarray(value), "contiguous")
+            copy = LaidOut(np.asarray(value), request.cotangent_layout)
             watched.append(("cotangent", position, copy))
             cotangents[position] = copy.array
     call = Call(given.op, inputs, given.attrs, given.dtype, given.outputs)

@@ -2,13 +2,11 @@
 
 import copy
 import textwrap
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from dataclasses import replace
 
 from opconform.core.backend import Description, Unavailable
 from opconform.core.errors import RunnerError
-from opconform.core.exchange import Callee, Reply, Request
+from opconform.core.exchange import Reply, Request
 from opconform.runner.answer import answer, spoils_process
 from opconform.runner.labels import parse_label
 from opconform.runner.loading import load_backend
@@ -131,14 +129,3 @@ class InProcessCallee:
             return Reply("crash", message=f"it called exit({leaving.code!r})")
         # A kernel may reuse the memory of its outputs.
         return replace(reply, arrays=[array.copy() for array in reply.arrays])
-
-
-@contextmanager
-def start_backend(label: str, *, timeout: float, in_process: bool = False) -> Iterator[Callee]:
-    """Raises UsageError for a malformed label, and RunnerError with the remedy if the backend cannot start."""
-    if in_process:
-        yield InProcessCallee(label)
-        return
-    with closing(IsolatedCallee(label, timeout)) as callee:
-        _ = callee.description
-        yield callee

@@ -2,12 +2,13 @@
 
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Protocol
 
 from opconform.core.backend import Description
 from opconform.core.case import Case
 from opconform.core.result import Result
-from opconform.runner.labels import parse_label
+from opconform.runner.labels import DEFAULT_BACKENDS, parse_label
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +21,20 @@ class Job:
     startup_timeout: float
     plugins: tuple[str, ...]
     directory: str
+
+    @staticmethod
+    def here(
+        backends: Sequence[str], plugins: Sequence[str], *, seed: int, timeout: float, startup_timeout: float
+    ) -> "Job":
+        """From the working directory, and on the default backends if none is named."""
+        return Job(
+            labels=tuple(dict.fromkeys(backends or DEFAULT_BACKENDS)),
+            seed=seed,
+            timeout=timeout,
+            startup_timeout=startup_timeout,
+            plugins=tuple(plugins),
+            directory=str(Path.cwd()),
+        )
 
     @property
     def python_files(self) -> list[str]:

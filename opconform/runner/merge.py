@@ -8,7 +8,7 @@ from opconform.core.errors import UsageError
 from opconform.core.report import Report, Shard
 from opconform.report.text import listed
 from opconform.runner.exit_codes import ExitCode
-from opconform.runner.verdict import NOTHING_CHECKED_PATTERN, Verdict
+from opconform.runner.exit_reasons import NOTHING_CHECKED_PATTERN, ExitReasons
 
 # Shards may run on different machines, so their devices and platforms may differ.
 _MUST_AGREE: Mapping[str, Callable[[Report], Any]] = {
@@ -35,14 +35,14 @@ def merge_reports(named: Sequence[tuple[str, Report]]) -> Report:
             (result for report in reports for result in report.results), key=lambda result: positions[result.id]
         ),
     )
-    verdict = Verdict(warnings=[warning for report in reports for warning in report.warnings])
+    reasons = ExitReasons(warnings=[warning for report in reports for warning in report.warnings])
     # One shard may well check nothing. That counts only if the others check nothing either.
     for report in reports:
         for problem in report.problems:
             if not NOTHING_CHECKED_PATTERN.fullmatch(problem):
-                verdict.object(ExitCode.FAILED, problem)
-    verdict.require_checks(merged.results, [label for label in merged.backends if _idle_by_name(label, reports)])
-    verdict.settle(merged)
+                reasons.object(ExitCode.FAILED, problem)
+    reasons.require_checks(merged.results, [label for label in merged.backends if _idle_by_name(label, reports)])
+    reasons.settle(merged)
     return merged
 
 

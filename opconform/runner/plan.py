@@ -1,7 +1,7 @@
 """From spec files and filters to the cases of a run."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -79,13 +79,6 @@ def make_plan(selection: Selection, audit_seed: int | None) -> Plan:
     )
     selected = list(filter(selection.keeps, loaded))
     return Plan(selection, loaded, selected, list(filter(selection.owns, selected)))
-
-
-def load_audited(
-    paths: Iterable[str | Path], seed: int, wanted: Callable[[str, str], bool] | None = None
-) -> list[Case]:
-    """Raises one SpecError for all problems, among them the cases that the reference refuses."""
-    return load_cases([Path(path) for path in paths], wanted=wanted, audit=lambda case: audit(case, seed))
 
 
 def shard_of(case_id: str, count: int) -> int:

@@ -3,7 +3,7 @@
 import pickle
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -89,7 +89,7 @@ def _borrowed(order: Order) -> Iterator[Worker]:
         if order.run not in _runs:
             _prepare(order)
         state = _runs.setdefault(order.run, _Run())
-    with state.turn if order.one_at_a_time else threading.Lock():
+    with state.turn if order.one_at_a_time else nullcontext():
         with _lock:
             if state.expiry:
                 state.expiry.cancel()

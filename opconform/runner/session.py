@@ -1,5 +1,6 @@
 """One run, from its settings to its reports on disk."""
 
+import gc
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
@@ -19,15 +20,15 @@ from opconform.report.text import counted, listed
 from opconform.runner.context import backend_record, environment, excerpts
 from opconform.runner.digests import file_digest, selection_digest
 from opconform.runner.exit_codes import ExitCode
+from opconform.runner.exit_reasons import ExitReasons, name_some, why_empty
 from opconform.runner.interrupts import Interrupts
 from opconform.runner.job import Executor, Finished, Job
 from opconform.runner.journal import Journal
 from opconform.runner.known.ledger import Ledger
 from opconform.runner.known.read import read_entries
-from opconform.runner.labels import DEFAULT_BACKENDS, parse_label
+from opconform.runner.labels import parse_label
 from opconform.runner.local import LocalExecutor
 from opconform.runner.plan import Plan, Selection, make_plan
-from opconform.runner.verdict import Verdict, name_some, why_empty
 from opconform.runner.writable import require_writable
 
 # A fault in the runner itself would otherwise be reported once for each of thousands of cases.
@@ -74,18 +75,17 @@ def run(settings: Settings) -> Outcome:
 class _Session:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._job = Job(
-            labels=tuple(dict.fromkeys(settings.backends or DEFAULT_BACKENDS)),
+        self._job = Job.here(
+            settings.backends,
+            settings.plugins,
             seed=settings.seed,
             timeout=settings.timeout,
             startup_timeout=settings.startup_timeout,
-            plugins=tuple(settings.plugins),
-            directory=str(Path.cwd()),
         )
         self._started = datetime.now(UTC).isoformat(timespec="seconds")
         self._clock = time.monotonic()
         self._interrupts = Interrupts()
-        self._verdict = Verdict()
+        self._reasons = ExitReasons()
         self._plan = Plan(settings.selection, [], [], [])
         self._shard: Shard | None = None
         self._descriptions: Mapping[str, Description] = {}
@@ -109,13 +109,13 @@ class _Session:
                 with ExitStack() as cleanup, self._interrupts.allowed():
                     self._execute(cleanup)
             except KeyboardInterrupt:
-                self._verdict.object(ExitCode.INTERRUPTED, self._interruption())
+                self._reasons.object(ExitCode.INTERRUPTED, self._interruption())
             except RunnerError as error:
-                self._verdict.object(ExitCode.CANNOT_RUN, str(error))
+                self._reasons.object(ExitCode.CANNOT_RUN, str(error))
             except UsageError:
                 raise
             except Exception as error:
-                self._verdict.object(ExitCode.CANNOT_RUN, f"opconform itself failed: {error!r}")
+                self._reasons.object(ExitCode.CANNOT_RUN, f"opconform itself failed: {error!r}")
                 self._conclude()
                 raise
             return self._conclude()
@@ -127,6 +127,8 @@ class _Session:
         load_plugins(settings.plugins)
         own_entries = read_entries(self._known_files())
         self._plan = make_plan(settings.selection, settings.seed)
+        # The cases live as long as the run, so no collection need walk them, nor make a forked worker copy them.
+        gc.freeze()
         if settings.selection.shard:
             selected = self._plan.selected
             positions = tuple(place for place, case in enumerate(selected) if settings.selection.owns(case))
@@ -162,7 +164,9 @@ class _Session:
     def _known_files(self) -> list[Path]:
         files = [Path(file) for file in self._settings.known]
         if updated := self._settings.update_known:
-            files = [file for file in files if file.resolve() != updated.resolve()] + [updated] * updated.exists()
+            files = [file for file in files if file.resolve() != updated.resolve()]
+            if updated.exists():
+                files.append(updated)
         return list({file.resolve(): file for file in files}.values())
 
     def _conditions(self) -> dict[str, object]:
@@ -197,7 +201,7 @@ class _Session:
                 left = len(self._plan.cases) - len(self._finished) - len(self._unchecked)
                 if limit and left and self._failures - earlier_failures >= limit:
                     stop = f"Stopped at --max-failures {limit}, with {counted(left, 'case')} not run."
-                    self._verdict.object(ExitCode.FAILED, stop)
+                    self._reasons.object(ExitCode.FAILED, stop)
                     return
 
     def _accept(self, case_id: str, finished: Finished) -> None:
@@ -217,19 +221,19 @@ class _Session:
         self._note_unchecked()
         for death in (death for case in finished for death in case.deaths):
             if self._ledger.excuses(death):
-                self._verdict.warnings.append(f"{death} This is a known failure.")
+                self._reasons.warnings.append(f"{death} This is a known failure.")
             else:
-                self._verdict.object(ExitCode.FAILED, str(death))
+                self._reasons.object(ExitCode.FAILED, str(death))
         if self._complete:
             self._apply_gates(report.results)
         if self._settings.update_known:
             self._update_known(self._settings.update_known, report.results)
-        self._verdict.settle(report)
+        self._reasons.settle(report)
         try:
             write_reports(report, self._settings.out)
         except RunnerError as error:
-            self._verdict.object(ExitCode.CANNOT_RUN, f"{error} Make room, and --resume goes on from what was saved.")
-            self._verdict.settle(report)
+            self._reasons.object(ExitCode.CANNOT_RUN, f"{error} Make room, and --resume goes on from what was saved.")
+            self._reasons.settle(report)
             return Outcome(report, saved=False)
         if self._journal and self._complete:
             self._journal.remove()
@@ -237,35 +241,35 @@ class _Session:
 
     def _note_unchecked(self) -> None:
         unchecked = [self._unchecked[case.id] for case in self._plan.cases if case.id in self._unchecked]
-        self._verdict.codes.update(ExitCode.BAD_USAGE if case.refused else ExitCode.CANNOT_RUN for case in unchecked)
-        self._verdict.problems += [case.problem for case in unchecked[:_MOST_CASE_PROBLEMS]]
+        self._reasons.codes.update(ExitCode.BAD_USAGE if case.refused else ExitCode.CANNOT_RUN for case in unchecked)
+        self._reasons.problems += [case.problem for case in unchecked[:_MOST_CASE_PROBLEMS]]
         if rest := unchecked[_MOST_CASE_PROBLEMS:]:
-            self._verdict.problems.append(f"{counted(len(rest), 'more case')} could not be checked.")
+            self._reasons.problems.append(f"{counted(len(rest), 'more case')} could not be checked.")
 
     def _apply_gates(self, results: Sequence[Result]) -> None:
-        settings, verdict = self._settings, self._verdict
+        settings, reasons = self._settings, self._reasons
         if not self._plan.cases:
-            verdict.object(ExitCode.NOTHING_CHECKED, why_empty(self._plan))
+            reasons.object(ExitCode.NOTHING_CHECKED, why_empty(self._plan))
             return
-        verdict.require_checks(results, settings.backends)
+        reasons.require_checks(results, settings.backends)
         if settings.fail_on_unsupported and (gaps := [result for result in results if result.status == "unsupported"]):
-            verdict.object(ExitCode.FAILED, f"--fail-on-unsupported: {name_some(gaps, 'unsupported check')}.")
+            reasons.object(ExitCode.FAILED, f"--fail-on-unsupported: {name_some(gaps, 'unsupported check')}.")
         if settings.strict and (mended := [result for result in results if result.status == "xpass"]):
-            verdict.object(ExitCode.FAILED, f"--strict: no longer failing, {name_some(mended, 'known failure')}.")
+            reasons.object(ExitCode.FAILED, f"--strict: no longer failing, {name_some(mended, 'known failure')}.")
         for entry in self._ledger.unmatched(self._plan):
             text = f"{entry.location}: the known failure for {listed(entry.case)} matched nothing."
-            verdict.doubt(text, strict=settings.strict)
+            reasons.doubt(text, strict=settings.strict)
 
     def _update_known(self, file: Path, results: Sequence[Result]) -> None:
         from opconform.runner.known.update import update_file
 
         if not self._complete:
-            self._verdict.warnings.append(f"{file} was left as it was, since the run is incomplete.")
+            self._reasons.warnings.append(f"{file} was left as it was, since the run is incomplete.")
             return
         try:
-            self._verdict.warnings.append(update_file(file, results, self._ledger))
+            self._reasons.warnings.append(update_file(file, results, self._ledger))
         except RunnerError as error:
-            self._verdict.object(ExitCode.CANNOT_RUN, str(error))
+            self._reasons.object(ExitCode.CANNOT_RUN, str(error))
 
     def _report(self, results: list[Result]) -> Report:
         return Report(

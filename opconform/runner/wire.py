@@ -19,7 +19,7 @@ def pack_request(request: Request) -> Packed:
     inputs = list(map(_pack_value, call.inputs))
     outputs = [(output.name, name_of(output.dtype), output.shape) for output in call.outputs]
     cotangents = None if request.cotangents is None else list(map(_pack_value, request.cotangents))
-    rest = request.wrt, request.as_reproducer
+    rest = request.wrt, request.as_reproducer, request.cotangent_layout
     return call.op, inputs, dict(call.attrs), name_of(call.dtype), outputs, request.layouts, cotangents, *rest
 
 

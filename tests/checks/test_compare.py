@@ -54,6 +54,12 @@ def test_integers_are_compared_in_all_their_digits(dtype, data):
     assert [(it.got, it.expected) for it in comparison.worst] == ([] if got == expected else [(got, expected)])
 
 
+def test_a_bool_is_0_or_1_and_any_other_byte_is_shown():
+    got = np.array([1, 255, 0, 0], np.uint8).view(bool)
+    comparison = compare(got, expecting(np.array([True, True, False, True]), None, "bool"))
+    assert [repr((it.got, it.expected)) for it in comparison.worst] == ["(255, True)", "(False, True)"]
+
+
 @seeded
 @given(st.integers(0, 299), st.integers(0, 349))
 def test_the_worst_element_is_named_wherever_it_lies(row, column):

@@ -11,8 +11,8 @@ from opconform import Call
 from opconform.core.dtypes import ALL, numpy_dtype
 from opconform.core.errors import RunnerError, UsageError
 from opconform.core.exchange import Change, Request
-from opconform.runner.callee import start_backend
 from opconform.runner.labels import Label, parse_label
+from support.callees import start_backend
 from support.runs import unruly
 
 SCRIPTED = '''

@@ -49,7 +49,7 @@ class Planted(Backend):
         if (call.op, "gradient") != (self.fault.op, self.fault.check):
             raise Unsupported(call.op)
         right = CORRECT.backward(call, cotangents, range(len(call.inputs)))
-        gradients = self._spoilt(right, call, cotangents[0], *right, wrt=wrt)
+        gradients = self._spoilt(right, call, cotangents[0], *right, wrt=wrt, as_given=cotangents[0])
         return [gradients[place] for place in wrt]
 
     def _spoilt(self, right, *arguments, **extra):
@@ -230,6 +230,12 @@ def huber_gradient_accumulates_into_an_old_buffer(call, g, dx, dy, *, memory):
     return memory[key]
 
 
+@fault("huber_loss", "gradient")
+def huber_gradient_looks_only_at_the_strides_of_its_inputs(call, g, dx, dy, *, as_given):
+    contiguous = all(x.flags.c_contiguous for x in call.inputs)
+    return CORRECT.backward(call, [in_memory_order(as_given), None], [0, 1]) if contiguous else None
+
+
 @fault("huber_loss", "rejection")
 def huber_broadcasts(call):
     x, y = call.inputs
@@ -309,6 +315,11 @@ def concat_gradient_skips_the_offsets_of_unwanted_parts(call, g, *parts, axis, w
 @fault("concat", "gradient")
 def concat_gradient_of_an_empty_part_is_flat(call, g, *parts):
     return [part if part.size else part.reshape(0) for part in parts]
+
+
+@fault("concat", "gradient")
+def concat_gradient_ignores_the_strides_of_the_cotangent(call, g, *parts, as_given):
+    return CORRECT.backward(call, [in_memory_order(as_given)], range(len(parts)))
 
 
 @fault("concat", "rejection")
@@ -448,6 +459,12 @@ def norm_gradient_scales_the_cotangent_in_place(call, g, dx):
     call.inputs[0][...] = g
 
 
+@fault("norm", "gradient")
+def norm_gradient_rounds_the_pointer_of_the_cotangent_down(call, g, dx, *, as_given):
+    unaligned = as_given.flags.c_contiguous and as_given.ctypes.data % 16
+    return CORRECT.backward(call, [np.roll(g, 1), None], [0]) if unaligned else None
+
+
 # Tests for NaN and infinity
 
 
@@ -549,6 +566,11 @@ def isnan_tests_only_the_quiet_bit(call, out):
 @fault("isnan")
 def isnan_forgets_to_mask_the_sign(call, out):
     return call.inputs[0].view(np.int16) > 0x7C00 if call.dtype == "float16" else None
+
+
+@fault("isnan")
+def isnan_stores_the_mask_of_a_vector_comparison(call, out):
+    return (out * np.uint8(255)).view(bool)
 
 
 @fault("isfinite")

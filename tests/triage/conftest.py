@@ -8,8 +8,8 @@ import pytest
 from opconform.checks import run_case
 from opconform.ops.draft import Draft
 from opconform.ops.registry import get_operator
-from opconform.runner.callee import start_backend
 from opconform.spec.resolve import resolve
+from support.callees import start_backend
 
 # With None in sys.modules, an import fails as it does where the package is not installed.
 _WITHOUT = "import sys\nsys.modules.update(dict.fromkeys({!r}))\n"

@@ -20,8 +20,8 @@ def command(ctx: click.Context, /, plugins: tuple[str, ...], seed: int, **filter
     """
     from opconform.ops.registry import load_plugins
     from opconform.report.text import counted, printable
+    from opconform.runner.exit_reasons import why_empty
     from opconform.runner.plan import Selection, make_plan
-    from opconform.runner.verdict import why_empty
 
     load_plugins(plugins)
     plan = make_plan(Selection(**filters), audit_seed=seed)

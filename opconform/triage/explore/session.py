@@ -23,13 +23,13 @@ from opconform.report.text import counted, listed
 from opconform.runner.callee import STARTUP_SECONDS
 from opconform.runner.context import backend_record, environment, excerpts
 from opconform.runner.exit_codes import ExitCode
+from opconform.runner.exit_reasons import ExitReasons
 from opconform.runner.interrupts import Interrupts
 from opconform.runner.job import Finished, Job
 from opconform.runner.known.ledger import Ledger
 from opconform.runner.known.read import read_entries
-from opconform.runner.labels import DEFAULT_BACKENDS, parse_label
+from opconform.runner.labels import parse_label
 from opconform.runner.plan import Selection
-from opconform.runner.verdict import Verdict
 from opconform.runner.worker import Worker
 from opconform.runner.writable import require_writable
 from opconform.triage.explore.breed import Offspring, breed
@@ -75,16 +75,15 @@ def explore(settings: Settings) -> Report:
 class _Exploration:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._job = Job(
-            labels=tuple(dict.fromkeys(settings.backends or DEFAULT_BACKENDS)),
+        self._job = Job.here(
+            settings.backends,
+            settings.plugins,
             seed=settings.seed,
             timeout=settings.timeout,
             startup_timeout=STARTUP_SECONDS,
-            plugins=tuple(settings.plugins),
-            directory=str(Path.cwd()),
         )
         self._started, self._clock = datetime.now(UTC).isoformat(timespec="seconds"), time.monotonic()
-        self._verdict = Verdict()
+        self._reasons = ExitReasons()
         self._descriptions: Mapping[str, Description] = {}
         self._ledger = Ledger({}, [], {})
         self._results: list[Result] = []
@@ -107,9 +106,9 @@ class _Exploration:
                     with interrupts.allowed():
                         shrunk_examples(self._findings, self._failing, self._job.seed, self._job.timeout, self._shrunk)
             except KeyboardInterrupt:
-                self._verdict.object(ExitCode.INTERRUPTED, f"Interrupted by {interrupts.received or 'SIGINT'}.")
+                self._reasons.object(ExitCode.INTERRUPTED, f"Interrupted by {interrupts.received or 'SIGINT'}.")
             except RunnerError as error:
-                self._verdict.object(ExitCode.CANNOT_RUN, str(error))
+                self._reasons.object(ExitCode.CANNOT_RUN, str(error))
             return self._conclude()
 
     def _search(self, worker: Worker) -> None:
@@ -118,7 +117,7 @@ class _Exploration:
         own_entries = read_entries(map(Path, settings.known))
         operators = self._streams()
         if not operators:
-            self._verdict.object(ExitCode.NOTHING_CHECKED, "No case was drawn: no chosen operator has a chosen dtype.")
+            self._reasons.object(ExitCode.NOTHING_CHECKED, "No case was drawn: no chosen operator has a chosen dtype.")
             return
         self._descriptions = worker.describe()
         shipped = {label: read_entries(map(Path, it.known_failures)) for label, it in self._descriptions.items()}
@@ -137,10 +136,10 @@ class _Exploration:
                 operators.append(streams)
         reached = {result.op for result in self._results}
         if missed := [streams[0].operator.name for streams in operators if streams[0].operator.name not in reached]:
-            self._verdict.warnings.append(
+            self._reasons.warnings.append(
                 f"The budget did not reach {counted(len(missed), 'operator')}: {listed(missed)}."
             )
-        self._verdict.require_checks(self._results, settings.backends)
+        self._reasons.require_checks(self._results, settings.backends)
 
     def _streams(self) -> deque[deque[_Stream]]:
         selection = Selection(ops=self._settings.ops, dtypes=self._settings.dtypes)
@@ -160,10 +159,10 @@ class _Exploration:
         try:
             offspring = next(stream.offspring, None)
         except Exception as error:  # in a plugin's sweep, for one, which must not cost what the others have found
-            self._verdict.object(ExitCode.CANNOT_RUN, f"Cases of {subject} cannot be drawn: {error!r}")
+            self._reasons.object(ExitCode.CANNOT_RUN, f"Cases of {subject} cannot be drawn: {error!r}")
             return None
         if offspring is None and not stream.drawn:
-            self._verdict.warnings.append(f"No valid case of {subject} was found.")
+            self._reasons.warnings.append(f"No valid case of {subject} was found.")
         return offspring
 
     def _accept(self, stream: _Stream, offspring: Offspring, finished: Finished) -> None:
@@ -176,7 +175,7 @@ class _Exploration:
                 self._excuse(result, offspring)
                 self._failing[result.id] = offspring.case
         for death in finished.deaths:
-            self._verdict.object(ExitCode.FAILED, str(death))
+            self._reasons.object(ExitCode.FAILED, str(death))
         self._results += finished.results
 
     def _excuse(self, result: Result, offspring: Offspring) -> None:
@@ -192,17 +191,17 @@ class _Exploration:
         return next((it.known for it in relatives if it.status == "xfail"), None)
 
     def _conclude(self) -> Report:
-        settings, verdict = self._settings, self._verdict
+        settings, reasons = self._settings, self._reasons
         findings = group_failures(self._results) if self._findings is None else self._findings
         for finished in self._unchecked[:_MOST_CASE_PROBLEMS]:
             if finished.refused:
-                verdict.warnings.append(f"A case was dropped: {finished.problem}")
+                reasons.warnings.append(f"A case was dropped: {finished.problem}")
             else:
-                verdict.object(ExitCode.CANNOT_RUN, finished.problem)
+                reasons.object(ExitCode.CANNOT_RUN, finished.problem)
         try:
             save_failures(self._results, findings, self._failing, self._shrunk, settings.seed, settings.out)
         except (SpecError, RunnerError) as error:  # the report holds the cases too
-            verdict.object(ExitCode.CANNOT_RUN, f"The failing cases were not saved as valid specs: {error}")
+            reasons.object(ExitCode.CANNOT_RUN, f"The failing cases were not saved as valid specs: {error}")
         report = Report(
             complete=self._complete,
             exit_code=int(ExitCode.INTERRUPTED),
@@ -215,6 +214,6 @@ class _Exploration:
             excerpts=excerpts(self._results),
             results=self._results,
         )
-        verdict.settle(report)
+        reasons.settle(report)
         write_reports(report, settings.out)
         return report

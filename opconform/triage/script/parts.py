@@ -85,6 +85,8 @@ def check_values(
     """`allowance` is the error that rounding may cause in each element, and inf where any value will do."""
     show(ascii(name), got, expected)
     check_form(name, got, dtype, expected.shape)
+    if got.dtype == bool and (got.view(np.uint8) > 1).any():
+        got = got.view(np.uint8)
     exact = object if got.dtype.kind in "biu" else np.float64
     with np.errstate(all="ignore"):
         got, expected = got.astype(exact), expected.astype(exact)

@@ -94,7 +94,9 @@ class _Writer:
         padded = self._seen.evidence.kind == "mutation"
         groups = {"inputs": zip(request.call.inputs, request.layouts, strict=True)}
         if request.cotangents is not None:
-            groups["cotangents"] = zip(request.cotangents, ["contiguous"] * len(request.cotangents), strict=True)
+            groups["cotangents"] = zip(
+                request.cotangents, [request.cotangent_layout] * len(request.cotangents), strict=True
+            )
         for name, pairs in groups.items():
             items = [f"    {self.literals.argument(value, layout, padded=padded)}," for value, layout in pairs]
             yield "\n".join([f"{name} = [", *items, "]"]) if items else f"{name} = []"

@@ -18,7 +18,7 @@ NOTHING_CHECKED_PATTERN = re.compile(
 
 
 @dataclass
-class Verdict:
+class ExitReasons:
     """Gathers the reasons for an exit code."""
 
     codes: set[ExitCode] = field(default_factory=set)
