@@ -1,5 +1,6 @@
 """A script must fail on the wrong kernel and pass on a right one, for every kind of failure."""
 
+import math
 import runpy
 import sys
 from dataclasses import replace
@@ -35,6 +36,18 @@ FAILURES = [
     ("huber_gradient_accumulates_into_an_old_buffer", "float32", {"shape": (4,)}, "(values)"),
     ("concat_ignores_strides", "int8", {"shape": (3, 4), "attrs": AXIS, "layout": "transposed"}, "(values)"),
     ("concat_rounds_its_pointer_down", "float32", {"shape": (5,), "attrs": AXIS, "layout": "unaligned"}, "(values)"),
+    (
+        "concat_gradient_ignores_the_strides_of_the_cotangent",
+        "float32",
+        {"shape": (3, 4), "attrs": AXIS, "layout": "transposed"},
+        "(values): 'gradient of",
+    ),
+    (
+        "isnan_stores_the_mask_of_a_vector_comparison",
+        "float32",
+        {"shape": (1,), "inputs": cycling(math.nan)},
+        "got 255",
+    ),
     ("concat_adds_into_zeros", "float32", {"shape": (1,), "attrs": AXIS, "inputs": cycling(-0.0)}, "expected -0.0"),
     (
         "concat_passes_int64_through_float64",
