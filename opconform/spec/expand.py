@@ -184,8 +184,10 @@ class Expansion:
 
     def _unused_shape(self, case: Case, shape: Shape | None) -> list[DraftError]:
         """A flat list keeps its own length where the case's shape is meant for another input, and only then."""
+        if shape is None or not self.inputs:
+            return []
         inputs = case.present_inputs
-        if shape is None or any(spec.shape == shape for spec in inputs):
+        if any(spec.shape == shape for spec in inputs):
             return []
         for spec in inputs:
             given = self.inputs.get(spec.name)

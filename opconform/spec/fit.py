@@ -1,7 +1,7 @@
 """Whether a resolved case can be drawn: it is within the limits, and its values suit its dtypes and shapes."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -19,8 +19,9 @@ _SIZE_LIMIT = f"{limits.CASE_BYTES >> 30} GiB and {limits.CASE_ELEMENTS:,} eleme
 
 
 def misfits(operator: Operator, case: Case) -> Iterator[DraftError]:
-    yield from list(_oversize(case)) or _oversize_broadcast(operator, case)
-    for spec in case.present_inputs:
+    inputs = case.present_inputs
+    yield from list(_oversize(case, inputs)) or _oversize_broadcast(operator, case, inputs)
+    for spec in inputs:
         if cause := _source_misfit(spec):
             yield DraftError(("inputs", spec.name, spec.source.kind), cause)
         for index, value in spec.overrides:
@@ -28,9 +29,9 @@ def misfits(operator: Operator, case: Case) -> Iterator[DraftError]:
                 yield DraftError(("inputs", spec.name, "set", index), cause)
 
 
-def _oversize(case: Case) -> Iterator[DraftError]:
+def _oversize(case: Case, inputs: Sequence[InputSpec]) -> Iterator[DraftError]:
     sized: list[tuple[tuple[str, ...], Shape, str]] = [
-        (("inputs", spec.name, "shape"), spec.shape, spec.dtype) for spec in case.present_inputs
+        (("inputs", spec.name, "shape"), spec.shape, spec.dtype) for spec in inputs
     ]
     for key, shape, _ in sized:
         if min(shape, default=0) < 0:
@@ -49,9 +50,9 @@ def _oversize(case: Case) -> Iterator[DraftError]:
             return
 
 
-def _oversize_broadcast(operator: Operator, case: Case) -> Iterator[DraftError]:
+def _oversize_broadcast(operator: Operator, case: Case, inputs: Sequence[InputSpec]) -> Iterator[DraftError]:
     """Small inputs of an elementwise operator can still make a huge output."""
-    shapes = {spec.shape for spec in case.present_inputs}
+    shapes = {spec.shape for spec in inputs}
     coupled_axes = operator.family.coupled_axes
     if len(shapes) < 2 or coupled_axes is None:
         return

@@ -52,7 +52,6 @@ def load_cases(
         expansions = [item for path, named in _spec_files(paths) for item in _read_file(path, named, problems)]
         with problems:
             cases = _expand(expansions, problems, wanted, audit and _collecting(audit), selected)
-        del expansions  # or the collector's first pass would walk their nodes
     problems.raise_if_any()
     return cases
 
@@ -84,6 +83,9 @@ def _no_cycle_collection() -> Iterator[None]:
     try:
         yield
     finally:
+        # This makes all that was loaded old, without the two passes over it that would otherwise follow.
+        gc.freeze()
+        gc.unfreeze()
         if was_enabled:
             gc.enable()
 

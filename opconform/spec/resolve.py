@@ -3,19 +3,21 @@
 import math
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from opconform.core.case import Case, InputSpec, Source
 from opconform.core.dtypes import FLOATS, Shape, integer_range
-from opconform.ops.definition import Attrs, Operator, Setting
+from opconform.ops.definition import Attrs, Operator, Output, Setting
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.registry import fold
 from opconform.spec import limits
 from opconform.spec.spelling import suggest
 
 DEFAULT_VARIADIC_INPUTS = ("x0", "x1")
+_UNSTATED = InputDraft()
 _DEFAULT_FLOAT_DOMAIN = (-2, 2)
 _DEFAULT_INTEGER_DOMAIN = (-100, 100)
 
@@ -59,7 +61,7 @@ def resolve(operator: Operator, draft: Draft, dtype: str, *, generated: bool = F
         dtype=dtype,
         inputs=inputs,
         attrs=attrs,
-        outputs=outputs,
+        outputs=tuple(outputs),
         grad=_gradient_sets(operator, draft, setting, outputs),
         grad_step=draft.grad_step,
         expect=_expect(operator, draft, outputs),
@@ -126,7 +128,7 @@ def output_name(word: str, outputs: Collection[str]) -> str | None:
 
 def _input_drafts(operator: Operator, draft: Draft) -> dict[str, InputDraft]:
     if operator.variadic:
-        return dict(draft.inputs) or dict.fromkeys(DEFAULT_VARIADIC_INPUTS, InputDraft())
+        return dict(draft.inputs) or dict.fromkeys(DEFAULT_VARIADIC_INPUTS, _UNSTATED)
     named: dict[str, InputDraft] = {}
     for word, given in draft.inputs.items():
         name = input_name(operator, word)
@@ -137,8 +139,8 @@ def _input_drafts(operator: Operator, draft: Draft) -> dict[str, InputDraft]:
         if name in named:
             raise DraftError(("inputs", word), f'the input "{name}" is given twice.')
         named[name] = given
-    present = [name for name in operator.inputs if name in named or name not in operator.optional_inputs]
-    return {name: named.get(name, InputDraft()) for name in present}
+    optional = operator.optional_inputs
+    return {name: named.get(name, _UNSTATED) for name in operator.inputs if name in named or name not in optional}
 
 
 def _setting(operator: Operator, draft: Draft, drafts: Mapping[str, InputDraft], dtype: str, attrs: Attrs) -> Setting:
@@ -205,21 +207,25 @@ def domain_source(operator: Operator, name: str, setting: Setting) -> Source:
     return Source("integers", (min(max(math.ceil(low), lowest), highest), max(min(math.floor(high), highest), lowest)))
 
 
-def _outputs(operator: Operator, draft: Draft, attrs: Attrs) -> tuple[str, ...]:
-    if any(output.count and output.count(attrs) > limits.TENSORS for output in operator.outputs):
-        raise DraftError(("attrs",), f"the attributes ask for more than the limit of {limits.TENSORS} outputs.")
+def _outputs(operator: Operator, draft: Draft, attrs: Attrs) -> dict[str, Output]:
+    """Those that the case asks for, by name."""
+    for output in operator.outputs:
+        if output.count and output.count(attrs) > limits.TENSORS:
+            raise DraftError(("attrs",), f"the attributes ask for more than the limit of {limits.TENSORS} outputs.")
     named = operator.outputs_for(attrs)
     wanted = draft.outputs
+    if wanted is None and not any(output.optional for output in operator.outputs):
+        return named
     if wanted is None:
         expected = {output_name(word, named) for word in draft.expect}
         needed = [place for place, (name, out) in enumerate(named.items(), 1) if not out.optional or name in expected]
         wanted = max(needed, default=0)
     elif not sum(not output.optional for output in named.values()) <= wanted <= len(named):
         raise DraftError(("outputs",), f"{operator.name} cannot give just {wanted} of its outputs: {', '.join(named)}.")
-    return tuple(named)[:wanted]
+    return dict(islice(named.items(), wanted))
 
 
-def _expect(operator: Operator, draft: Draft, outputs: tuple[str, ...]) -> dict[str, Any]:
+def _expect(operator: Operator, draft: Draft, outputs: Collection[str]) -> dict[str, Any]:
     expect = {}
     for word, literal in draft.expect.items():
         name = output_name(word, outputs)
@@ -230,14 +236,11 @@ def _expect(operator: Operator, draft: Draft, outputs: tuple[str, ...]) -> dict[
 
 
 def _gradient_sets(
-    operator: Operator, draft: Draft, setting: Setting, outputs: tuple[str, ...]
+    operator: Operator, draft: Draft, setting: Setting, outputs: Mapping[str, Output]
 ) -> tuple[tuple[str, ...], ...]:
     if draft.grad is False or draft.raises:
         return ()
-    named = operator.outputs_for(setting.attrs)
-    flows = any(
-        named[name].differentiable and operator.output_dtype(named[name], setting) in FLOATS for name in outputs
-    )
+    flows = any(out.differentiable and operator.output_dtype(out, setting) in FLOATS for out in outputs.values())
     defined = operator.differentiable and flows and not operator.random(setting.attrs)
     eligible = [
         name
