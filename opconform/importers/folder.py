@@ -1,6 +1,5 @@
 """Writes an import: a spec for each operator, its large arrays, and the list of what was left out."""
 
-import io
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -18,7 +17,7 @@ from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.registry import get_operator
 from opconform.report.text import listed, printable
 from opconform.spec.resolve import resolve
-from opconform.spec.write import drafts_text
+from opconform.spec.write import drafts_text, npy_bytes
 
 LEFT_OUT = "left-out.txt"
 _MOST_INLINE = 24
@@ -95,9 +94,7 @@ class _Arrays:
         return replace(given, source=Source("values", tuple(_in_few_digits(array.ravel()))))
 
     def _path(self, array: Array) -> str:
-        content = io.BytesIO()
-        np.save(content, array, allow_pickle=False)
-        return self._paths.setdefault(content.getvalue(), f"arrays/{self.op}/{len(self._paths)}.npy")
+        return self._paths.setdefault(npy_bytes(array), f"arrays/{self.op}/{len(self._paths)}.npy")
 
 
 def _needs_file(array: Array) -> bool:

@@ -19,7 +19,8 @@ from opconform.ops.definition import Operator
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.registry import find_operator
 from opconform.spec.fit import misfits
-from opconform.spec.resolve import DraftError, default_input_dtype, match_name, resolve, with_defaults
+from opconform.spec.names import match_name
+from opconform.spec.resolve import DraftError, default_input_dtype, resolve, with_defaults
 
 # The one parameter whose attribute does not have the name of ONNX's input.
 _PARAMETER_NAMES = {("ConstantOfShape", "input"): "shape"}

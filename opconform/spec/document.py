@@ -13,23 +13,14 @@ from yaml import AliasEvent, DocumentStartEvent, MappingStartEvent, ScalarEvent
 
 from opconform.core.errors import Location, SpecError
 from opconform.spec import limits
-from opconform.spec.nodes import Items, Node, Problems, Table, Text, problem
+from opconform.spec.nodes import Items, Node, Problems, Table, Text, error_at
 from opconform.spec.spelling import quoted
+from opconform.spec.syntax import TOO_DEEP, syntax_error
 
 _YAML_TAG = "tag:yaml.org,2002:"
 _DATA_TAGS = frozenset(_YAML_TAG + name for name in ("str", "int", "float", "bool", "null", "seq", "map", "merge"))
 _CHARACTERS_PER_VALUE = 16
-_TOO_DEEP = f"the nesting is deeper than the limit of {limits.NESTING} levels."
 _BRACKETS = str.maketrans("()", "[]")
-_SYNTAX_HINTS = {
-    "mapping values are not allowed": "Check the indentation, and quote any text that holds a colon.",
-    "did not find expected key": "Check the indentation.",
-    "did not find expected '-'": "Check the indentation.",
-    "could not find expected ':'": "A key needs a colon and a space after it.",
-    "did not find expected ','": "Check for an unclosed bracket.",
-    "cannot start any token": "Quote text that starts with @, % or `, and remove any Markdown fence.",
-    "unknown escape": "Write backslashes in single quotes.",
-}
 
 
 def display_path(path: str | Path) -> str:
@@ -48,9 +39,9 @@ def read_documents(path: str | Path, problems: Problems, *, required: bool = Fal
         try:
             _Composer(file, problems).compose(data, documents)
         except yaml.YAMLError as error:
-            raise _syntax_error(error, data, file) from None
+            raise syntax_error(error, data, file) from None
         if required and all(document.is_null for document in documents):
-            raise SpecError([problem(Location(file), "the file is empty.")])
+            raise error_at(Location(file), "the file is empty.")
     return [document for document in documents if not document.is_null]
 
 
@@ -73,32 +64,11 @@ def _read_bytes(path: str | Path, file: str) -> bytes:
         with Path(path).open("rb") as stream:
             data = stream.read(limits.FILE_BYTES + 1)
     except OSError as error:
-        raise SpecError([problem(Location(file), f"cannot read the file: {error.strerror}.")]) from None
+        raise error_at(Location(file), f"cannot read the file: {error.strerror}.") from None
     if len(data) > limits.FILE_BYTES:
         cause = f"the file is larger than the limit of {limits.FILE_BYTES >> 20} MiB. Keep large arrays in .npy files."
-        raise SpecError([problem(Location(file), cause)])
+        raise error_at(Location(file), cause)
     return data
-
-
-def _syntax_error(error: Any, data: bytes, file: str) -> SpecError:
-    if isinstance(error, yaml.reader.ReaderError):
-        before = data[: error.position]
-        location = Location(file, before.count(b"\n") + 1, len(before) - before.rfind(b"\n"))
-        return SpecError([problem(location, f"this is not text that YAML allows: {error.reason}. Save it as UTF-8.")])
-    mark, complaint = error.problem_mark, error.problem
-    lines = data.split(b"\n", mark.line + 1)[max(mark.line - 1, 0) : mark.line + 1] or [b""]
-    if "tab character" in complaint or ("any token" in complaint and b"\t" in lines[-1]):
-        cause = "YAML allows no tab here. Indent with spaces."
-    elif "nesting depth" in complaint:  # libyaml looks ahead, and may meet a limit of its own first
-        cause = _TOO_DEEP
-    elif "\N{NO-BREAK SPACE}".encode() in b"".join(lines):
-        cause = f"invalid YAML: {complaint}. Replace the no-break space on this line or the one above."
-    else:
-        start = error.context_mark
-        within = f" {error.context} from line {start.line + 1}" if start and start.line != mark.line else ""
-        hint = next((f" {hint}" for part, hint in _SYNTAX_HINTS.items() if part in complaint), "")
-        cause = f"invalid YAML: {complaint}{within}.{hint}"
-    return SpecError([problem(Location(file, mark.line + 1, mark.column + 1), cause)])
 
 
 class _Composer:
@@ -121,9 +91,7 @@ class _Composer:
 
     def _error(self, event: Any, cause: str) -> SpecError:
         mark = event.start_mark
-        return SpecError(
-            [problem(Location(self.file, self.line + mark.line + 1, self.column + mark.column + 1), cause)]
-        )
+        return error_at(Location(self.file, self.line + mark.line + 1, self.column + mark.column + 1), cause)
 
     def _node(self, event: Any, depth: int) -> Node:
         if type(event) is AliasEvent:
@@ -158,7 +126,7 @@ class _Composer:
         if depth > self.deepest:
             self.deepest = depth
             if depth > limits.NESTING:
-                raise self._error(event, _TOO_DEEP)
+                raise self._error(event, TOO_DEEP)
 
     def _value(self, event: Any, depth: int) -> Node:
         mark = event.start_mark

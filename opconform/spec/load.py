@@ -10,12 +10,11 @@ from pathlib import Path
 from opconform.core.case import Case
 from opconform.core.errors import SpecError, UsageError
 from opconform.ops.definition import Operator
-from opconform.ops.registry import all_operators, find_operator
 from opconform.spec import limits
 from opconform.spec.document import read_documents
 from opconform.spec.expand import Audit, Expansion, Selected, Wanted
-from opconform.spec.nodes import Items, Node, Problems, Table, problem
-from opconform.spec.spelling import quoted, suggest
+from opconform.spec.names import parse_operator
+from opconform.spec.nodes import Items, Node, Problems, Table, error_at
 from opconform.spec.statement import StatementReader
 
 FILE_KEYS = ("op", "cases")
@@ -168,11 +167,7 @@ def _read_operator(document: Table) -> Operator:
     node = document.get("op")
     if node is None:
         raise document.error("the spec has no `op`, which names its operator.")
-    name = node.text("an operator's name")
-    if (operator := find_operator(name.strip().replace("-", "_"))) is None:
-        hint = suggest(name, [operator.name for operator in all_operators()])
-        raise node.error(f"there is no operator {quoted(name)}.{hint or ' If a plugin defines it, pass --plugin.'}")
-    return operator
+    return node.parsed(parse_operator, "an operator's name")
 
 
 def _check_count(expansions: Iterable[Expansion]) -> None:
@@ -193,4 +188,4 @@ def _duplicate(first: Case, second: Case) -> SpecError:
         cause = f"duplicate case id {second.id}: a shape, or a value of `matrix`, is listed twice."
     else:
         cause = f"duplicate case id {second.id}: {first.origin} gives it too. Give one of them another `name`."
-    return SpecError([problem(second.origin, cause)])
+    return error_at(second.origin, cause)

@@ -19,13 +19,13 @@ _TRUTHS = {"true": True, "false": False}
 _SWITCHES = {**_TRUTHS, "yes": True, "no": False, "on": True, "off": False}
 
 
-def problem(location: Location, cause: str) -> Problem:
+def error_at(location: Location, cause: str) -> SpecError:
     """A cause may quote a spec, so anything that a terminal would act on is spelt out."""
     if not cause.isprintable():
         if "\N{NO-BREAK SPACE}" in cause:
             cause += " Replace the no-break space with an ordinary one."
         cause = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in cause)
-    return Problem(location, cause)
+    return SpecError([Problem(location, cause)])
 
 
 class Problems:
@@ -74,7 +74,7 @@ class Node:
         return False
 
     def error(self, cause: str) -> SpecError:
-        return SpecError([problem(self.location, cause)])
+        return error_at(self.location, cause)
 
     def unexpected(self, wanted: str) -> SpecError:
         return self.error(f"expected {wanted}, but found {self}.")

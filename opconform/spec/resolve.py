@@ -1,19 +1,18 @@
-"""Settles what a draft leaves open, and gives the case its id."""
+"""Settles what a draft leaves open, which makes it a case."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping
-from functools import lru_cache
+from collections.abc import Collection, Mapping
 from itertools import islice
 from typing import Any
 
-import numpy as np
-
 from opconform.core.case import Case, InputSpec, Source
 from opconform.core.dtypes import FLOATS, Shape, integer_range
+from opconform.ops.attributes import Attribute
 from opconform.ops.definition import Attrs, Operator, Output, Setting
 from opconform.ops.draft import Draft, InputDraft
-from opconform.ops.registry import fold
 from opconform.spec import limits
+from opconform.spec.ids import case_id
+from opconform.spec.names import input_name, match_name, output_name
 from opconform.spec.spelling import suggest
 
 DEFAULT_VARIADIC_INPUTS = ("x0", "x1")
@@ -34,11 +33,6 @@ class NoShape(DraftError):
     """Nothing in the draft tells the shape of the input that `key` ends with."""
 
 
-def match_name(word: str, known: Iterable[str]) -> str | None:
-    """The known name that a word spells, whatever its case and underscores: transA is trans_a."""
-    return next((name for name in known if fold(name) == fold(word)), None)
-
-
 def resolve(operator: Operator, draft: Draft, dtype: str, *, generated: bool = False) -> Case:
     """Raises DraftError. Whether the reference accepts the case is not asked here."""
     if dtype not in operator.dtypes and draft.raises is None:
@@ -47,7 +41,7 @@ def resolve(operator: Operator, draft: Draft, dtype: str, *, generated: bool = F
         )
     stated = _stated_attrs(operator, draft.attrs, dtype)
     attrs = with_defaults(operator, stated, dtype)
-    drafts = _input_drafts(operator, draft)
+    drafts = input_drafts(operator, draft)
     setting = _setting(operator, draft, drafts, dtype, attrs)
     inputs = tuple(
         _input(operator, name, drafts[name], draft, setting) if name in drafts else None
@@ -55,7 +49,7 @@ def resolve(operator: Operator, draft: Draft, dtype: str, *, generated: bool = F
     )
     outputs = _outputs(operator, draft, attrs)
     return Case(
-        id=_case_id(operator, draft, dtype, stated),
+        id=case_id(operator, draft, dtype, stated),
         op=operator.name,
         name=draft.name,
         dtype=dtype,
@@ -86,6 +80,10 @@ def default_input_dtype(operator: Operator, name: str, dtype: str, attrs: Attrs)
     return wanted(dtype, attrs) if callable(wanted) else wanted or dtype
 
 
+def default_attr(operator: Operator, attribute: Attribute, dtype: str) -> Any:
+    return attribute.coerce(attribute.default, dtype, single_precision=operator.built_in)
+
+
 def with_defaults(operator: Operator, stated: Attrs, dtype: str) -> dict[str, Any]:
     attrs = {}
     for name, attribute in operator.attributes.items():
@@ -94,7 +92,7 @@ def with_defaults(operator: Operator, stated: Attrs, dtype: str) -> dict[str, An
         elif attribute.required:
             raise DraftError(("attrs",), f'{operator.name} needs the attribute "{name}".')
         else:
-            attrs[name] = attribute.coerce(attribute.default, dtype, single_precision=operator.built_in)
+            attrs[name] = default_attr(operator, attribute, dtype)
     return attrs
 
 
@@ -112,21 +110,8 @@ def _stated_attrs(operator: Operator, attrs: Attrs, dtype: str) -> dict[str, Any
     return stated
 
 
-def input_name(operator: Operator, word: str) -> str | None:
-    """The input that a word names. The first input also answers to x and to input."""
-    if operator.variadic or word in operator.inputs:
-        return word
-    first = next(iter(operator.inputs), None) if fold(word) in ("x", "input") else None
-    return match_name(word, operator.inputs) or first
-
-
-def output_name(word: str, outputs: Collection[str]) -> str | None:
-    """The output that a word names. The first output also answers to out, output and y."""
-    first = next(iter(outputs), None) if fold(word) in ("out", "output", "y") else None
-    return match_name(word, outputs) or first
-
-
-def _input_drafts(operator: Operator, draft: Draft) -> dict[str, InputDraft]:
+def input_drafts(operator: Operator, draft: Draft) -> dict[str, InputDraft]:
+    """Every input that is present, in order and under the operator's own name for it. Raises DraftError."""
     if operator.variadic:
         return dict(draft.inputs) or dict.fromkeys(DEFAULT_VARIADIC_INPUTS, _UNSTATED)
     named: dict[str, InputDraft] = {}
@@ -154,19 +139,14 @@ def _setting(operator: Operator, draft: Draft, drafts: Mapping[str, InputDraft],
 def _shape(
     operator: Operator, name: str, given: InputDraft, draft: Draft, earlier: Mapping[str, Shape], attrs: Attrs
 ) -> Shape:
-    kind = given.source.kind if given.source else None
-    derive = operator.input(name).shape
     if given.shape is not None:
         return given.shape
-    if kind == "python":
+    if given.source and given.source.kind == "python":
         return ()
-    if (
-        given.source
-        and kind == "values"
-        and (draft.shape is None or len(given.source.argument) != math.prod(draft.shape))
-    ):
-        return (len(given.source.argument),)
-    if derive and kind != "values":
+    if given.source and given.source.kind == "values":
+        count = len(given.source.argument)
+        return draft.shape if draft.shape is not None and math.prod(draft.shape) == count else (count,)
+    if derive := operator.input(name).shape:
         try:
             return tuple(derive(earlier, attrs))
         except (ValueError, LookupError, ZeroDivisionError):
@@ -180,7 +160,7 @@ def _shape(
 
 
 def _input(operator: Operator, name: str, given: InputDraft, draft: Draft, setting: Setting) -> InputSpec:
-    source = given.source or domain_source(operator, name, setting)
+    source = given.source or _domain_source(operator, name, setting)
     shape = setting.shapes[name]
     if source.kind == "values" and len(source.argument) != math.prod(shape):
         cause = f'"{name}" has {len(source.argument)} values, but its shape {list(shape)} takes {math.prod(shape)}.'
@@ -189,7 +169,7 @@ def _input(operator: Operator, name: str, given: InputDraft, draft: Draft, setti
     return InputSpec(name, setting.dtypes[name], shape, source, given.overrides, layout)
 
 
-def domain_source(operator: Operator, name: str, setting: Setting) -> Source:
+def _domain_source(operator: Operator, name: str, setting: Setting) -> Source:
     """Where an input is drawn from if the case does not say."""
     domain = operator.input(name).domain
     if callable(domain):
@@ -260,33 +240,3 @@ def _gradient_sets(
                 raise DraftError(("grad",), f'{operator.name} has no gradient for "{name}".')
         sets.append(tuple(dict.fromkeys(name for name in names if name in eligible)))
     return tuple(dict.fromkeys(names for names in sets if names))
-
-
-def _case_id(operator: Operator, draft: Draft, dtype: str, stated: Attrs) -> str:
-    parts = [dtype]
-    if draft.shape is not None:
-        parts.append(format_shape(draft.shape))
-    for name in operator.attributes:
-        if name in stated:
-            parts.append(f"{name}={format_attr(stated[name])}")
-    return f"{operator.name}/{draft.name}[{','.join(parts)}]"
-
-
-def format_shape(shape: Shape) -> str:
-    return "x".join(map(str, shape)) or "scalar"
-
-
-def format_attr(value: Any) -> str:
-    if isinstance(value, list):
-        return f"({','.join(map(format_attr, value))})"
-    if isinstance(value, float):
-        return "-0" if value == 0 and math.copysign(1, value) < 0 else _format_float(value + 0.0)
-    return str(value).lower() if value is None or isinstance(value, bool) else str(value)
-
-
-@lru_cache(maxsize=1024)
-def _format_float(value: float) -> str:
-    """The fewest digits that give the number back, as a float32 if it is one."""
-    with np.errstate(over="ignore"):
-        single = np.float32(value)
-    return repr(float(str(single)) if float(single) == value else value).removesuffix(".0")

@@ -11,8 +11,8 @@ from opconform.ops.attributes import Attribute
 from opconform.ops.definition import Operator
 from opconform.spec import limits
 from opconform.spec.inputs import StatedInput, read_array, read_dtype, read_input, read_literal, read_shape
+from opconform.spec.names import input_name, match_name, output_name
 from opconform.spec.nodes import Node, Problems, Table, Text
-from opconform.spec.resolve import input_name, match_name, output_name
 from opconform.spec.spelling import parse_shape, quoted
 from opconform.spec.tolerance import read_tolerances
 
@@ -49,8 +49,9 @@ class Statement:
     def place(self, key: tuple[str, ...]) -> Node:
         """The node that a DraftError's key points at, or the nearest one around it."""
         key = (_PLURALS.get(key[0], key[0]), *key[1:]) if key else key
-        # A missing attribute is a fault of the case, wherever the others stand.
-        for length in range(len(key), 0 if len(key) == 1 and key != ("attrs",) else 1, -1):
+        # A missing input or attribute is a fault of the case, wherever the others stand.
+        shortest = 1 if len(key) == 1 and key != ("attrs",) else 2
+        for length in range(len(key), shortest - 1, -1):
             if node := self.places.get(key[:length]):
                 for step in key[length:]:
                     if not (isinstance(node, Table) and (inner := node.get(step))):

@@ -7,7 +7,8 @@ from typing import Any
 from opconform.core.case import Case
 from opconform.ops.definition import Operator
 from opconform.ops.draft import Draft, InputDraft
-from opconform.spec.resolve import DraftError, input_name, match_name, resolve
+from opconform.spec.names import input_name, match_name
+from opconform.spec.resolve import DraftError, resolve
 from opconform.spec.spelling import suggest
 
 

@@ -1,8 +1,8 @@
 """Writes cases and drafts as spec YAML that loads back to the same cases, with the same ids and so the same data."""
 
+import io
 import math
 import os
-import re
 from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -12,16 +12,15 @@ import numpy as np
 import yaml
 
 from opconform.core.case import Case, InputSpec
-from opconform.core.dtypes import Shape
+from opconform.core.dtypes import Array, Shape
 from opconform.ops.definition import Attrs, Operator
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.registry import get_operator
+from opconform.spec.ids import format_attr, stated_in_id
 from opconform.spec.nodes import Text
-from opconform.spec.resolve import default_input_dtype, format_attr, resolve
-from opconform.spec.spelling import parse_shape
+from opconform.spec.resolve import default_attr, default_input_dtype, resolve
 
 _LINE_WIDTH = 120
-_SHAPE_IN_ID = re.compile(r",(scalar|\d+(?:x\d+)*)(?=[,\]])")
 
 
 class _Block(dict[str, Any]):
@@ -70,10 +69,17 @@ def drafts_text(op: str, drafts: Iterable[tuple[Draft, str]], folder: Path | Non
     return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=_LINE_WIDTH)
 
 
+def npy_bytes(array: Array) -> bytes:
+    """A .npy file, for an array that is too long to list."""
+    buffer = io.BytesIO()
+    np.save(buffer, np.asarray(array, order="C"), allow_pickle=False)
+    return buffer.getvalue()
+
+
 def draft_of(case: Case) -> Draft:
     """A draft that resolves to the case. If the case has been changed since it got its id, the id may differ."""
     operator = get_operator(case.op)
-    shape, in_id = _read_id(operator, case)
+    shape, in_id = stated_in_id(operator, case)
     draft = Draft(
         name=case.name,
         shape=shape,
@@ -100,18 +106,9 @@ def draft_of(case: Case) -> Draft:
     return replace(draft, grad=case.grad)
 
 
-def _read_id(operator: Operator, case: Case) -> tuple[Shape | None, set[str]]:
-    """The id is the only record of the shape and the attributes that were stated."""
-    rest = case.id.removeprefix(f"{case.op}/{case.name}[{case.dtype}")
-    shape = _SHAPE_IN_ID.match(rest)
-    return parse_shape(shape[1]) if shape else None, {name for name in operator.attributes if f",{name}=" in rest}
-
-
 def _default_as_text(operator: Operator, name: str, dtype: str) -> str | None:
     attribute = operator.attributes[name]
-    if attribute.required:
-        return None
-    return format_attr(attribute.coerce(attribute.default, dtype, single_precision=operator.built_in))
+    return None if attribute.required else format_attr(default_attr(operator, attribute, dtype))
 
 
 def _input_draft(operator: Operator, case: Case, spec: InputSpec, case_shape: Shape | None) -> InputDraft:

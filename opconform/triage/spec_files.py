@@ -1,16 +1,13 @@
 """Shrunk cases as a spec, with any input that is too long for it in a file beside it."""
 
-import io
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from opconform.core.case import Case, InputSpec, Source
 from opconform.core.dtypes import Array
 from opconform.report.text import printable
-from opconform.spec.write import spec_text
+from opconform.spec.write import npy_bytes, spec_text
 from opconform.triage.listed import MOST_LISTED, array_of, bits_of, short_numbers, sparse_form
 
 _ALWAYS_LISTED = 64
@@ -43,12 +40,6 @@ def spec_files(cases: Sequence[Case], path: Path, comments: list[str]) -> dict[P
 def comment_lines(lines: list[str]) -> str:
     """For YAML and for Python. Nothing in a line can end its comment."""
     return "".join(f"# {printable(line)}".rstrip() + "\n" for line in lines)
-
-
-def npy_bytes(array: Array) -> bytes:
-    buffer = io.BytesIO()
-    np.save(buffer, np.asarray(array, order="C"), allow_pickle=False)
-    return buffer.getvalue()
 
 
 def _listed(array: Array) -> Source:

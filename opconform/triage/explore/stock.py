@@ -9,7 +9,8 @@ from opconform.core.dtypes import Shape
 from opconform.ops.definition import Operator
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.edges import is_lead
-from opconform.spec.resolve import DEFAULT_VARIADIC_INPUTS, input_name
+from opconform.spec.names import input_name
+from opconform.spec.resolve import DEFAULT_VARIADIC_INPUTS
 from opconform.spec.sweep import edge_cases
 
 # Many small cases find more than a few large ones.

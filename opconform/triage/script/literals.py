@@ -8,8 +8,8 @@ import numpy as np
 from opconform.core.case import Layout
 from opconform.core.dtypes import Array, name_of
 from opconform.runner.layouts import LaidOut
+from opconform.spec.write import npy_bytes
 from opconform.triage.listed import MOST_LISTED, bits_of, short_numbers, sparse_form
-from opconform.triage.spec_files import npy_bytes
 
 _ALIGNMENT = 64
 _FEWEST_FOR_SPARSE = 17

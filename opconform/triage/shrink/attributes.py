@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from opconform.ops.attributes import Attribute
-from opconform.spec.resolve import format_attr
+from opconform.spec.ids import format_attr
+from opconform.spec.resolve import default_attr
 from opconform.triage.shrink.search import Search
 from opconform.triage.shrink.shapes import lengths_below
 
@@ -25,8 +26,7 @@ def _simpler(search: Search, attribute: Attribute) -> Iterator[Any]:
     # Without its seed, a random operator's failure would come and go.
     is_seed = attribute.name == "seed" and search.best.check == "distribution"
     if not attribute.required and not is_seed:
-        single = search.best.trial.operator.built_in
-        default = attribute.coerce(attribute.default, search.case.dtype, single_precision=single)
+        default = default_attr(search.best.trial.operator, attribute, search.case.dtype)
         if format_attr(value) == format_attr(default):
             return
         yield default

@@ -10,7 +10,8 @@ from opconform.checks import audit
 from opconform.checks.trial import Refusal
 from opconform.core.case import Case
 from opconform.ops.registry import get_operator
-from opconform.spec.resolve import DraftError, format_shape, resolve
+from opconform.spec.ids import format_shape
+from opconform.spec.resolve import DraftError, resolve
 from opconform.spec.write import draft_of
 from opconform.triage.probe import Observation
 from opconform.triage.symptom import Symptom, without_numbers
