@@ -145,16 +145,20 @@ def _load(path: Path) -> ctypes.CDLL:
         code = ctypes.CDLL(str(path.absolute()), os.RTLD_NOW)
     except OSError as error:
         raise Unavailable(f"Cannot load the library: {error}") from None
-    for symbol in ("opconform_abi_version", "opconform_forward"):
-        if not hasattr(code, symbol):
-            raise Unavailable(f"{path} does not export {symbol}. Define it in a file that includes opconform.h.")
-        # The version comes first: another ABI may well have other symbols.
-        if (version := code.opconform_abi_version()) != abi.VERSION:
-            raise Unavailable(
-                f"{path} is built for ABI version {version}, but this opconform has version {abi.VERSION}. "
-                "Build it again with the opconform.h that `opconform new backend` writes."
-            )
+    # The version comes first: another ABI may well have other symbols.
+    _require_symbol(code, "opconform_abi_version", path)
+    if (version := code.opconform_abi_version()) != abi.VERSION:
+        raise Unavailable(
+            f"{path} is built for ABI version {version}, but this opconform has version {abi.VERSION}. "
+            "Build it again with the opconform.h that `opconform new backend` writes."
+        )
+    _require_symbol(code, "opconform_forward", path)
     return code
+
+
+def _require_symbol(code: ctypes.CDLL, symbol: str, path: Path) -> None:
+    if not hasattr(code, symbol):
+        raise Unavailable(f"{path} does not export {symbol}. Define it in a file that includes opconform.h.")
 
 
 def _placed(role: str, arrays: Sequence[Array | None], memory: Memory) -> "ctypes.Array[Any]":

@@ -1,5 +1,6 @@
 """The distinct nodes of a model, as cases at their real shapes."""
 
+import itertools
 import math
 import re
 from collections.abc import Callable, Mapping
@@ -113,5 +114,5 @@ def _case_name(path: Path, label: str) -> str:
 
 
 def _unused(name: str, taken: set[str]) -> str:
-    numbered = (f"{name}-{number}" for number in range(2, len(taken) + 3))
+    numbered = (f"{name}-{number}" for number in itertools.count(2))
     return name if name not in taken else next(it for it in numbered if it not in taken)

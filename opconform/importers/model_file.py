@@ -1,6 +1,6 @@
 """Reads a model, and settles the shapes of its inputs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -92,10 +92,8 @@ def model_inputs(graph: onnx.GraphProto, choices: Choices) -> tuple[dict[str, Te
     symbols = dict.fromkeys(
         name for info in (*graph.input, *graph.output, *graph.value_info) for name in _symbols(info)
     )
-    for noun, named, known in (("symbolic dimension", choices.dims, symbols), ("input", choices.shapes, infos)):
-        for name in (*named, *(choices.samples if known is infos else ())):
-            if name not in known:
-                raise UsageError(f'the model has no {noun} "{name}".{suggest(name, known)}')
+    _require_known("symbolic dimension", choices.dims, symbols)
+    _require_known("input", [*choices.shapes, *choices.samples], infos)
     samples = {name: _sample(infos[name], path) for name, path in choices.samples.items()}
     dims, shapes = dict(choices.dims), dict(choices.shapes)
     for name, sample in samples.items():
@@ -114,6 +112,12 @@ def model_inputs(graph: onnx.GraphProto, choices: Choices) -> tuple[dict[str, Te
     return tensors, dims
 
 
+def _require_known(noun: str, names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise UsageError(f'the model has no {noun} "{name}".{suggest(name, known)}')
+
+
 def _symbols(info: onnx.ValueInfoProto) -> Iterator[str]:
     return (dim.dim_param for dim in info.type.tensor_type.shape.dim if dim.dim_param)
 
@@ -121,8 +125,8 @@ def _symbols(info: onnx.ValueInfoProto) -> Iterator[str]:
 def _spelt(info: onnx.ValueInfoProto) -> str:
     if not info.type.tensor_type.HasField("shape"):
         return f"{info.name} (of any rank)"
-    dims = info.type.tensor_type.shape.dim
-    return f"{info.name} [{', '.join(dim.dim_param or str(_length(dim, {})).replace('None', '?') for dim in dims)}]"
+    lengths = [dim.dim_param or _length(dim, {}) for dim in info.type.tensor_type.shape.dim]
+    return f"{info.name} [{', '.join('?' if length is None else str(length) for length in lengths)}]"
 
 
 def _bind(info: onnx.ValueInfoProto, shape: Shape, dims: dict[str, int]) -> None:

@@ -60,7 +60,8 @@ def _node_of(test: TestCase) -> tuple[Operator, Node]:
     proto = graph.node[0]
     operator = operator_for(proto)
     types = {info.name: info.type.tensor_type.elem_type for info in (*graph.input, *graph.output)}
-    inputs, outputs = map(_tensors, (proto.input, proto.output), test.data_sets[0], (types, types))
+    given, expected = test.data_sets[0]
+    inputs, outputs = _tensors(proto.input, given, types), _tensors(proto.output, expected, types)
     return operator, read_node(proto, schema_of(proto, opsets_of(test.model)), inputs, outputs)
 
 

@@ -6,10 +6,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from opconform.core.dtypes import ALL, INTEGERS, SIGNED, UNSIGNED, Shape
 from opconform.core.result import Result
+from opconform.report.recorded import as_list, recorded_inputs
 from opconform.report.text import listed
 
 # A shared trait is stated if as many cases, picked at random, would all have it less often than this.
@@ -55,15 +56,11 @@ def traits_of(result: Result) -> Traits:
     name, shape, attrs = _parse_id(result.id)
     if not result.case:
         return Traits(result.id, result.dtype, name, shape, attrs)
-    inputs = [spec for spec in _as_list(result.case.get("inputs")) if isinstance(spec, dict)]
-    if shape is None and inputs and all(type(length) is int for length in _as_list(inputs[0].get("shape"))):
-        shape = tuple(_as_list(inputs[0].get("shape")))
+    inputs = recorded_inputs(result)
+    if shape is None and inputs and all(type(length) is int for length in as_list(inputs[0].get("shape"))):
+        shape = tuple(as_list(inputs[0].get("shape")))
     layouts = frozenset(str(spec.get("layout", "contiguous")) for spec in inputs) - {"contiguous"}
     return Traits(result.id, result.dtype, name, shape, attrs, layouts)
-
-
-def _as_list(value: object) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else []
 
 
 @lru_cache(maxsize=1 << 16)
@@ -71,7 +68,8 @@ def _parse_id(case_id: str) -> tuple[str, Shape | None, dict[str, str]]:
     match = _ID.fullmatch(case_id)
     if not match:
         return case_id, None, {}
-    size = [*match["parts"].split(",", 2), ""][1]
+    after_dtype = match["parts"].partition(",")[2]
+    size = after_dtype.partition(",")[0]
     shape = () if size == "scalar" else tuple(map(int, size.split("x"))) if _SHAPE.fullmatch(size) else None
     return match["name"], shape, dict(_ATTRIBUTE.findall(match["parts"]))
 

@@ -34,6 +34,11 @@ class Matrix:
     totals: Mapping[str, Tally]
 
 
+def backend_labels(report: Report) -> list[str]:
+    """Those that the report describes, then any that only its results name."""
+    return list(dict.fromkeys([*report.backends, *(result.backend for result in report.results)]))
+
+
 def matrix_of(report: Report) -> Matrix:
     cells: dict[tuple[str, str], Counter[Status]] = defaultdict(Counter)
     totals: dict[str, Counter[Status]] = defaultdict(Counter, {label: Counter() for label in report.backends})

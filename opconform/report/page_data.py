@@ -12,6 +12,8 @@ from opconform.core.report import Report
 from opconform.core.result import Evidence, Result
 from opconform.core.serialise import encode_json
 from opconform.report.findings import Finding
+from opconform.report.matrix import backend_labels
+from opconform.report.recorded import recorded_inputs
 from opconform.report.rerun import leading_words, quote, trailing_words
 from opconform.report.text import format_index, format_pair, format_ratio, printable, printable_lines, shorten
 
@@ -43,7 +45,7 @@ def page_data(report: Report, findings: Sequence[Finding]) -> dict[str, Any]:
     return {
         "count": len(results),
         "columns": columns,
-        "backends": [*map(printable, dict.fromkeys([*report.backends, *(result.backend for result in results)]))],
+        "backends": [*map(printable, backend_labels(report))],
         "dtypes": ALL,
         "findings": [_finding(finding, places[id(finding.example)]) for finding in findings],
         "details": dict(_details(report, findings)),
@@ -125,17 +127,13 @@ def _detail(result: Result, report: Report) -> dict[str, Any]:
             for name, values in vars(result.histogram).items()
         }
     if result.case:
-        detail["inputs"] = [_input(spec) for spec in _items(result.case.get("inputs")) if isinstance(spec, dict)]
+        detail["inputs"] = [*map(_input, recorded_inputs(result))]
         attrs = result.case.get("attrs")
         pairs = [f"{name}={value}" for name, value in attrs.items()] if isinstance(attrs, dict) else []
         detail["attrs"] = printable(shorten(", ".join(pairs), _LONGEST_TEXT))
     if excerpt := report.excerpts.get(_place(result.origin)):
         detail["excerpt"] = printable_lines(shorten(excerpt.rstrip(), _LONGEST_TEXT))
     return detail
-
-
-def _items(value: object) -> Sequence[Any]:
-    return value if isinstance(value, list | tuple) else ()
 
 
 def _evidence(evidence: Evidence) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The shell command that runs one result's case again."""
 
 import shlex
+from collections.abc import Iterable
 
 from opconform.core.report import Report
 from opconform.core.result import Result
@@ -20,8 +21,15 @@ def leading_words(result: Result) -> list[str]:
 
 
 def trailing_words(report: Report) -> list[str]:
-    seed = ["--seed", str(report.seed)] if report.seed else []
-    return seed + [word for plugin in report.plugins for word in ("--plugin", plugin)]
+    return [*seed_words(report.seed), *plugin_words(report.plugins)]
+
+
+def seed_words(seed: int) -> list[str]:
+    return ["--seed", str(seed)] if seed else []
+
+
+def plugin_words(plugins: Iterable[str]) -> list[str]:
+    return [word for plugin in plugins for word in ("--plugin", plugin)]
 
 
 def quote(word: str, *, ascii_only: bool = False) -> str:

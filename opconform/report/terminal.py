@@ -13,13 +13,21 @@ from opconform.report.matrix import matrix_of
 from opconform.report.rerun import rerun_command
 from opconform.report.screen import Screen, Span, Style
 from opconform.report.terminal_matrix import print_matrix
-from opconform.report.text import check_name, counted, format_index, format_pair, format_ratio, shorten
+from opconform.report.text import (
+    LONGEST_MESSAGE,
+    check_name,
+    counted,
+    format_index,
+    format_pair,
+    format_ratio,
+    shorten,
+    version_names,
+)
 from opconform.report.verdict import run_problems, run_warnings, verdict_of
 
 _MOST_FINDINGS = 20
 _MOST_VIOLATIONS = 10
 _MOST_NOTICES = 10
-_LONGEST_MESSAGE = 400
 _LOG_LINES = 4
 
 
@@ -49,7 +57,7 @@ def print_report(
 
 def _print_backends(screen: Screen, report: Report) -> None:
     for label, record in report.backends.items():
-        facts = [f"{name} {version}" for name, version in record.versions.items()]
+        facts = version_names(record.versions)
         facts.append(f"{record.device} (in software)" if record.software_device else record.device)
         facts += [record.reduced_precision] if record.reduced_precision else []
         screen.paragraph((f"{shorten(label, screen.width // 2)}: ", "strong"), ", ".join(facts), "faint")
@@ -70,8 +78,8 @@ def _print_findings(screen: Screen, findings: Sequence[Finding], report: Report)
             "cases": "; ".join(finding.conditions),
             "pattern": "; ".join(finding.patterns),
             "example": f"{example.id} {example.variant}",
-            "": shorten(example.message, _LONGEST_MESSAGE),
-            "known": shorten(example.known or "", _LONGEST_MESSAGE),
+            "": shorten(example.message, LONGEST_MESSAGE),
+            "known": shorten(example.known or "", LONGEST_MESSAGE),
         }
         for label, text in facts.items():
             if text:

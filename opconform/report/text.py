@@ -1,10 +1,13 @@
 """Wording that every form of report shares, and the one rule that keeps foreign text inert."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from opconform.core.dtypes import Scalar
 from opconform.core.result import Result
+
+# Of a backend's message, where a reader sees many at once.
+LONGEST_MESSAGE = 400
 
 
 def printable(text: str) -> str:
@@ -59,3 +62,7 @@ def format_index(index: Sequence[int]) -> str:
 
 def check_name(result: Result) -> str:
     return f"{result.check} {result.variant}" if result.variant else result.check
+
+
+def version_names(versions: Mapping[str, str]) -> list[str]:
+    return [f"{name} {version}" for name, version in versions.items()]

@@ -9,6 +9,7 @@ from enum import Enum
 from opconform.core.errors import UsageError
 from opconform.core.report import Report
 from opconform.core.result import FAILING, NOT_RUN, Result
+from opconform.report.matrix import backend_labels
 from opconform.report.text import counted
 from opconform.report.verdict import Verdict
 from opconform.runner.exit_codes import ExitCode
@@ -132,10 +133,10 @@ def compare(
 
 
 def _paired(old: Report, new: Report, pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
-    labels = [list(dict.fromkeys([*run.backends, *(r.backend for r in run.results)])) for run in (old, new)]
+    before, after = backend_labels(old), backend_labels(new)
     if not pairs:
-        return {labels[0][0]: labels[1][0]} if [*map(len, labels)] == [1, 1] else {label: label for label in labels[0]}
-    for name, known, given in zip(("old", "new"), labels, zip(*pairs, strict=True), strict=True):
+        return {before[0]: after[0]} if len(before) == len(after) == 1 else {label: label for label in before}
+    for name, known, given in zip(("old", "new"), (before, after), zip(*pairs, strict=True), strict=True):
         for label in given:
             if label not in known:
                 raise UsageError(f'the {name} report has no backend "{label}". It has {", ".join(known) or "none"}.')

@@ -74,8 +74,10 @@ def _markdown_blocks(diff: Diff, everything: bool) -> Iterator[str]:
             yield plain(group.extent) + (f". The first {len(rows)}:" if more_rows else "")
             cells = [[code(row.id), plain(row.check), row.old, row.new] for row in rows]
             yield table(["case", "check", "old", "new"], cells)
-            yield from [plain(group.message)] if group.message else []
-            yield from [fenced(group.rerun)] if group.rerun else []
+            if group.message:
+                yield plain(group.message)
+            if group.rerun:
+                yield fenced(group.rerun)
         if more_groups:
             yield f"And {counted(more_groups, 'more group')}; `--all` lists everything."
 

@@ -9,12 +9,11 @@ from opconform.core.report import BackendRecord
 from opconform.core.result import FAILING, Result
 from opconform.report.findings import group_failures
 from opconform.report.rerun import rerun_command
-from opconform.report.text import check_name, counted, format_ratio, listed, shorten
+from opconform.report.text import LONGEST_MESSAGE, check_name, counted, format_ratio, listed, shorten, version_names
 from opconform.triage.diff import DOUBTS, Category, Change, Diff
 
 _DRIFTS = (Category.LESS_ACCURATE, Category.MORE_ACCURATE)
 _IMPROVEMENTS = (Category.FIXED, Category.GAINED_SUPPORT, Category.MORE_ACCURATE)
-_LONGEST_MESSAGE = 400
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ def sections_of(diff: Diff, *, ascii_only: bool = False) -> Iterator[Section]:
             rerun = rerun_command(first.latest, diff.new, ascii_only=ascii_only) if wanted else ""
             rows = [_row(change, drift=category in _DRIFTS) for change in members]
             extent = "; ".join([counted(len(members), "result"), *facts])
-            groups.append(Group(title, extent, rows, shorten(_message(category, first), _LONGEST_MESSAGE), rerun))
+            groups.append(Group(title, extent, rows, shorten(_message(category, first), LONGEST_MESSAGE), rerun))
         yield Section(category.value, len(changes), _tone(diff, category), groups)
 
 
@@ -73,7 +72,7 @@ def backend_rows(diff: Diff) -> list[tuple[str, str, str]]:
 def _facts(record: BackendRecord | None) -> str:
     if record is None:
         return "absent"
-    return ", ".join([*(f"{name} {version}" for name, version in record.versions.items()), record.device])
+    return ", ".join([*version_names(record.versions), record.device])
 
 
 def _tone(diff: Diff, category: Category) -> Literal["good", "bad", "doubtful", "neutral"]:

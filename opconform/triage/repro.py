@@ -15,7 +15,8 @@ from opconform.core.result import Result
 from opconform.core.serialise import case_from_json
 from opconform.ops.registry import get_operator
 from opconform.report.files import replace_files
-from opconform.report.text import check_name, listed, shorten
+from opconform.report.rerun import plugin_words, seed_words
+from opconform.report.text import LONGEST_MESSAGE, check_name, listed, shorten, version_names
 from opconform.runner.callee import IsolatedCallee
 from opconform.runner.labels import parse_label
 from opconform.spec.spelling import suggest
@@ -25,7 +26,6 @@ from opconform.triage.shrink import Shrunk, shrink
 from opconform.triage.spec_files import spec_files
 
 _DEFAULT_TIMEOUT = 60.0
-_LONGEST_MESSAGE = 400
 
 
 @dataclass(frozen=True)
@@ -74,17 +74,18 @@ def reproduce(
     case, label = _case_of(result), result.backend
     _refuse_overwriting(out, [SCRIPT, SPEC])
     timeout = timeout or _timeout_of(result)
-    rerun = ["-b", label, "--no-known", *(word for plugin in plugins for word in ("--plugin", plugin))]
+    rerun = ["-b", label, "--no-known", *plugin_words(plugins), *seed_words(seed)]
     with closing(IsolatedCallee(label, timeout)) as callee:
         if (shrunk := shrink(case, result, callee, seed, seconds, "minimal")) is None:
             return None
         seen = shrunk.smallest
-        rerun += ["--seed", str(seed)] * bool(seed) + ["--timeout", f"{timeout:g}"] * (seen.evidence.kind == "timeout")
-        facts = [f"{name} {version}" for name, version in callee.description.versions.items()]
+        if seen.evidence.kind == "timeout":
+            rerun += ["--timeout", f"{timeout:g}"]
+        facts = [*version_names(callee.description.versions), callee.description.device]
         comments = [
             f"{seen.case.id} fails its {seen.check} check:",
-            shorten(seen.verdict.message, _LONGEST_MESSAGE),
-            f"Seen on {label} ({', '.join([*facts, callee.description.device])}).",
+            shorten(seen.verdict.message, LONGEST_MESSAGE),
+            f"Seen on {label} ({', '.join(facts)}).",
             f"Found in {case.id}.",
         ]
         spec = {path.name: content for path, content in spec_files([seen.case], out / SPEC, comments).items()}

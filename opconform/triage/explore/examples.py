@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -25,9 +25,9 @@ _MOST_SHRUNK = 20
 
 
 def shrunk_examples(
-    findings: Sequence[Finding], cases: Mapping[str, Case], seed: int, timeout: float, found: dict[int, Case]
-) -> None:
-    """Puts them in `found`, by the finding's place, where an interrupt leaves those that were done."""
+    findings: Sequence[Finding], cases: Mapping[str, Case], seed: int, timeout: float
+) -> Iterator[tuple[int, Case]]:
+    """Each with its finding's place, as soon as it is done, so that an interrupt costs only the rest."""
     for place, finding in enumerate(findings[:_MOST_SHRUNK]):
         result = finding.example
         if result.status != "timeout":
@@ -36,7 +36,7 @@ def shrunk_examples(
             with closing(IsolatedCallee(result.backend, timeout)) as callee:
                 shrunk = shrink(case, result, callee, seed, _SHRINK_SECONDS, name)
             if shrunk and shrunk.smallest.case.id != case.id:
-                found[place] = shrunk.smallest.case
+                yield place, shrunk.smallest.case
 
 
 def save_failures(

@@ -10,10 +10,11 @@ from opconform.core.case import LAYOUTS, Source
 from opconform.core.dtypes import ALL, FLOATS, FORMATS, Shape, integer_range
 from opconform.ops.attributes import Attribute
 from opconform.ops.draft import Draft, InputDraft
-from opconform.triage.explore.stock import Stock, input_names, shapes_of
+from opconform.spec.resolve import input_drafts
+from opconform.triage.explore.stock import Stock, shapes_of
 
 _SHORT_LENGTHS = (1, 1, 2, 2, 3, 3, 4, 5, 6, 7, 8, 9)
-_ROUND_FLOATS = (0.0, 0.25, 0.5, 1.0, 2.0, 3.0, 10.0)
+_ROUND_SIZES = (0.25, 0.5, 1.0, 2.0, 3.0, 10.0)
 _MOST_AXES = 6
 
 
@@ -32,12 +33,18 @@ class Breeding:
     def donor(self, *, for_data: bool) -> Draft:
         return self.rng.choice(self.stock.own if for_data else self.stock.own + self.stock.borrowed)
 
+    def inputs(self) -> dict[str, InputDraft]:
+        return input_drafts(self.stock.operator, self.draft)
+
+    def resizable_input(self, name: str) -> InputDraft:
+        return _resizable(self.inputs()[name], self.draft.shape)
+
     def change(self, **fields: Any) -> None:
         self.draft = replace(self.draft, **fields)
 
     def change_input(self, name: str, **fields: Any) -> None:
-        inputs = {it: self.draft.inputs.get(it, InputDraft()) for it in input_names(self.stock.operator, self.draft)}
-        self.change(inputs={**inputs, name: replace(inputs.get(name, InputDraft()), **fields)})
+        inputs = self.inputs()
+        self.change(inputs={**inputs, name: replace(inputs[name], **fields)})
 
     def reshape(self, reshaped: Callable[[Shape], Shape]) -> None:
         draft = self.draft
@@ -48,7 +55,8 @@ class Breeding:
         self.change(
             shape=None if draft.shape is None else reshaped(draft.shape),
             inputs={
-                name: it if it.shape is None else replace(it, shape=reshaped(it.shape)) for name, it in inputs.items()
+                name: given if given.shape is None else replace(given, shape=reshaped(given.shape))
+                for name, given in inputs.items()
             },
         )
 
@@ -73,108 +81,118 @@ def _length(rng: random.Random) -> int:
     return rng.randint(10, 70) if chance < 0.85 else int(2 ** rng.randint(4, 12)) + rng.randint(-2, 3)
 
 
-def _replace_lengths(it: Breeding) -> None:
+def _replace_lengths(breeding: Breeding) -> None:
     """Axes of one length are likely to be tied, so they change together. Ones stay, since they may broadcast."""
-    old = sorted({length for shape in shapes_of(it.draft) for length in shape} - {1})
-    new = {length: _length(it.rng) for length in it.rng.sample(old, it.rng.randint(min(len(old), 1), len(old)))}
-    it.reshape(lambda shape: tuple(new.get(length, length) for length in shape))
+    old = sorted({length for shape in shapes_of(breeding.draft) for length in shape} - {1})
+    new = {
+        length: _length(breeding.rng)
+        for length in breeding.rng.sample(old, breeding.rng.randint(min(len(old), 1), len(old)))
+    }
+    breeding.reshape(lambda shape: tuple(new.get(length, length) for length in shape))
 
 
-def _replace_one_axis(it: Breeding) -> None:
-    rank = max(map(len, shapes_of(it.draft)), default=0)
-    axis, length = it.rng.randint(-rank, max(rank - 1, 0)), _length(it.rng)
-    it.reshape(lambda shape: tuple(length if axis in (at, at - len(shape)) else old for at, old in enumerate(shape)))
+def _replace_one_axis(breeding: Breeding) -> None:
+    rank = max(map(len, shapes_of(breeding.draft)), default=0)
+    axis, length = breeding.rng.randint(-rank, max(rank - 1, 0)), _length(breeding.rng)
+    breeding.reshape(
+        lambda shape: tuple(length if axis in (at, at - len(shape)) else old for at, old in enumerate(shape))
+    )
 
 
-def _change_rank(it: Breeding) -> None:
-    length = it.rng.choice(_SHORT_LENGTHS)
+def _change_rank(breeding: Breeding) -> None:
+    length = breeding.rng.choice(_SHORT_LENGTHS)
     changes: list[Callable[[Shape], Shape]] = [
         lambda shape: (length, *shape)[:_MOST_AXES],
         lambda shape: (*shape, length)[:_MOST_AXES],
         lambda shape: shape[1:],
     ]
-    it.reshape(it.rng.choice(changes))
+    breeding.reshape(breeding.rng.choice(changes))
 
 
-def _broadcast_an_input(it: Breeding) -> None:
-    names = input_names(it.stock.operator, it.draft)
+def _broadcast_an_input(breeding: Breeding) -> None:
+    names = list(breeding.inputs())
     if len(names) > 1:
-        name = it.rng.choice(names)
-        given = _resizable(it.draft.inputs.get(name, InputDraft()), it.draft.shape)
-        shape = given.shape or it.draft.shape or ()
-        thinned = tuple(it.rng.choice((1, length)) for length in shape)[it.rng.randint(0, len(shape)) // 2 :]
-        it.change_input(name, source=given.source, shape=thinned)
+        name = breeding.rng.choice(names)
+        given = breeding.resizable_input(name)
+        shape = given.shape or breeding.draft.shape or ()
+        thinned = tuple(breeding.rng.choice((1, length)) for length in shape)[
+            breeding.rng.randint(0, len(shape)) // 2 :
+        ]
+        breeding.change_input(name, source=given.source, shape=thinned)
 
 
-def _borrow_attributes(it: Breeding) -> None:
+def _borrow_attributes(breeding: Breeding) -> None:
     """All of another draft's or of a set in `vary`, or just one."""
-    donor = it.donor(for_data=False)
-    offered = dict(it.rng.choice((donor.attrs, donor.attrs, it.rng.choice(it.stock.operator.vary))))
-    if offered and it.rng.random() < 0.5:
-        offered = dict([it.rng.choice(list(offered.items()))])
-    if offered.items() <= donor.attrs.items() and any(it.draft.attrs.get(name) != offered[name] for name in offered):
-        it.ancestors.append(donor)
-    it.change(attrs={**it.draft.attrs, **offered})
+    donor = breeding.donor(for_data=False)
+    offered = dict(breeding.rng.choice((donor.attrs, donor.attrs, breeding.rng.choice(breeding.stock.operator.vary))))
+    if offered and breeding.rng.random() < 0.5:
+        offered = dict([breeding.rng.choice(list(offered.items()))])
+    if offered.items() <= donor.attrs.items() and any(
+        breeding.draft.attrs.get(name) != offered[name] for name in offered
+    ):
+        breeding.ancestors.append(donor)
+    breeding.change(attrs={**breeding.draft.attrs, **offered})
 
 
-def _invent_attribute(it: Breeding) -> None:
-    if attributes := list(it.stock.operator.attributes.values()):
-        invent(it, it.rng.choice(attributes))
+def _invent_attribute(breeding: Breeding) -> None:
+    if attributes := list(breeding.stock.operator.attributes.values()):
+        invent(breeding, breeding.rng.choice(attributes))
 
 
-def invent(it: Breeding, attribute: Attribute) -> None:
-    now = it.draft.attrs.get(attribute.name, attribute.default)
+def invent(breeding: Breeding, attribute: Attribute) -> None:
+    now = breeding.draft.attrs.get(attribute.name, attribute.default)
     if not attribute.is_list:
-        value = _invented(it, attribute, now)
+        value = _invented(breeding, attribute, now)
     elif isinstance(now, list | tuple) and now:
-        changed = it.rng.randrange(len(now))
-        value = [_invented(it, attribute, old) if at == changed else old for at, old in enumerate(now)]
+        changed = breeding.rng.randrange(len(now))
+        value = [_invented(breeding, attribute, old) if at == changed else old for at, old in enumerate(now)]
     else:
-        value = [_invented(it, attribute, None) for _ in range(it.rng.randint(1, 4))]
-    it.change(attrs={**it.draft.attrs, attribute.name: value})
+        value = [_invented(breeding, attribute, None) for _ in range(breeding.rng.randint(1, 4))]
+    breeding.change(attrs={**breeding.draft.attrs, attribute.name: value})
 
 
-def _invented(it: Breeding, attribute: Attribute, now: Any) -> Any:
-    rng = it.rng
+def _invented(breeding: Breeding, attribute: Attribute, now: Any) -> Any:
+    rng = breeding.rng
     if attribute.choices:
         return rng.choice(attribute.choices)
     if attribute.kind in ("bool", "dtype"):
         return rng.choice((False, True) if attribute.kind == "bool" else ALL)
     if attribute.kind == "str":  # free text, such as an equation, cannot be guessed
         return now
-    if attribute.kind == "int" or (attribute.kind == "element" and it.stock.dtype not in FLOATS):
+    if attribute.kind == "int" or (attribute.kind == "element" and breeding.stock.dtype not in FLOATS):
         return rng.randint(-4, 5) if now is None or rng.random() < 0.5 else now + rng.choice((-2, -1, 1, 2))
     if now and math.isfinite(now) and rng.random() < 0.7:
         return float(f"{now * 4 ** rng.uniform(-1, 1):.3g}")
     # A sign that the operator's own cases never show may be outside its definition, though the reference takes it.
-    seen = [draft.attrs.get(attribute.name) for draft in it.stock.own]
+    seen = [draft.attrs.get(attribute.name) for draft in breeding.stock.own]
     negative = any(isinstance(value, int | float) and value < 0 for value in (now, *seen))
-    return rng.choice(_ROUND_FLOATS[not (negative or now == 0 or 0 in seen) :]) * rng.choice((1, -1 if negative else 1))
+    sizes = (0.0, *_ROUND_SIZES) if negative or now == 0 or 0 in seen else _ROUND_SIZES
+    return rng.choice(sizes) * rng.choice((1, -1 if negative else 1))
 
 
-def _borrow_data(it: Breeding) -> None:
-    donor = it.donor(for_data=True)
-    names = [name for name in input_names(it.stock.operator, it.draft) if name in donor.inputs]
-    taken = names if it.rng.random() < 0.5 else it.rng.sample(names, min(len(names), 1))
+def _borrow_data(breeding: Breeding) -> None:
+    donor = breeding.donor(for_data=True)
+    names = [name for name in breeding.inputs() if name in donor.inputs]
+    taken = names if breeding.rng.random() < 0.5 else breeding.rng.sample(names, min(len(names), 1))
     for name in taken:
         given = _resizable(donor.inputs[name], donor.shape)
-        own = _resizable(it.draft.inputs.get(name, InputDraft()), it.draft.shape)
-        it.change_input(name, source=given.source, overrides=given.overrides, dtype=given.dtype, shape=own.shape)
+        own = breeding.resizable_input(name)
+        breeding.change_input(name, source=given.source, overrides=given.overrides, dtype=given.dtype, shape=own.shape)
     if taken:
-        it.ancestors.append(donor)
-        it.change(grad=False if donor.grad is False else it.draft.grad)
+        breeding.ancestors.append(donor)
+        breeding.change(grad=False if donor.grad is False else breeding.draft.grad)
 
 
-def _invent_data(it: Breeding) -> None:
+def _invent_data(breeding: Breeding) -> None:
     """Only for inputs without a domain: outside of one, the operator may mean nothing."""
-    operator, dtype, rng = it.stock.operator, it.stock.dtype, it.rng
-    names = input_names(operator, it.draft)
+    operator, dtype, rng = breeding.stock.operator, breeding.stock.dtype, breeding.rng
+    names = breeding.inputs()
     free = [name for name in names if operator.input(name).domain is None and operator.input(name).dtype is None]
     source = _float_source(rng, dtype) if dtype in FLOATS else _integer_source(rng, dtype)
     for name in free if rng.random() < 0.5 else rng.sample(free, min(len(free), 1)):
-        given = _resizable(it.draft.inputs.get(name, InputDraft()), it.draft.shape)
+        given = breeding.resizable_input(name)
         if given.dtype is None:
-            it.change_input(name, source=source, shape=given.shape)
+            breeding.change_input(name, source=source, shape=given.shape)
 
 
 def _float_source(rng: random.Random, dtype: str) -> Source:
@@ -200,22 +218,21 @@ def _integer_source(rng: random.Random, dtype: str) -> Source:
     return Source("integers", (min(max(low, lowest), highest), max(min(high, highest), lowest)))
 
 
-def _change_layout(it: Breeding) -> None:
-    if names := input_names(it.stock.operator, it.draft):
-        it.change_input(it.rng.choice(names), layout=it.rng.choice(LAYOUTS))
+def _change_layout(breeding: Breeding) -> None:
+    if names := list(breeding.inputs()):
+        breeding.change_input(breeding.rng.choice(names), layout=breeding.rng.choice(LAYOUTS))
 
 
-def _change_inputs(it: Breeding) -> None:
+def _change_inputs(breeding: Breeding) -> None:
     """One more or one fewer of the optional or variadic ones."""
-    operator, names = it.stock.operator, input_names(it.stock.operator, it.draft)
-    inputs = {name: it.draft.inputs.get(name, InputDraft()) for name in names}
+    operator, inputs = breeding.stock.operator, breeding.inputs()
     if operator.variadic:
-        inputs[f"more{len(names)}"] = inputs[it.rng.choice(names)]
+        inputs[f"more{len(inputs)}"] = breeding.rng.choice(list(inputs.values()))
     elif optional := sorted(operator.optional_inputs):
-        name = it.rng.choice(optional)
+        name = breeding.rng.choice(optional)
         if inputs.pop(name, None) is None:
             inputs[name] = InputDraft()
-    it.change(inputs=inputs, grad=False if it.draft.grad is False else None)
+    breeding.change(inputs=inputs, grad=False if breeding.draft.grad is False else None)
 
 
 _WEIGHTS: dict[Callable[[Breeding], None], int] = {

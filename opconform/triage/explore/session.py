@@ -104,7 +104,9 @@ class _Exploration:
                 self._complete, self._findings = True, group_failures(self._results)
                 if not self._settings.no_shrink:
                     with interrupts.allowed():
-                        shrunk_examples(self._findings, self._failing, self._job.seed, self._job.timeout, self._shrunk)
+                        self._shrunk.update(
+                            shrunk_examples(self._findings, self._failing, self._job.seed, self._job.timeout)
+                        )
             except KeyboardInterrupt:
                 self._reasons.object(ExitCode.INTERRUPTED, f"Interrupted by {interrupts.received or 'SIGINT'}.")
             except RunnerError as error:

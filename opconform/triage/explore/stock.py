@@ -10,7 +10,6 @@ from opconform.ops.definition import Operator
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.edges import is_lead
 from opconform.spec.names import input_name
-from opconform.spec.resolve import DEFAULT_VARIADIC_INPUTS
 from opconform.spec.sweep import edge_cases
 
 # Many small cases find more than a few large ones.
@@ -40,12 +39,6 @@ def shapes_of(draft: Draft) -> Iterator[Shape]:
     for shape in (draft.shape, made, *(given.shape for given in draft.inputs.values())):
         if shape is not None:
             yield tuple(shape)
-
-
-def input_names(operator: Operator, draft: Draft) -> list[str]:
-    if operator.variadic:
-        return list(draft.inputs or DEFAULT_VARIADIC_INPUTS)
-    return [name for name in operator.inputs if name in draft.inputs or name not in operator.optional_inputs]
 
 
 @lru_cache(maxsize=4096)

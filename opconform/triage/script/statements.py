@@ -114,7 +114,9 @@ class _Writer:
         if expectation.allowance is not None:
             yield f"allowance = {self.literals.allowance(expectation.allowance)}"
             arguments.append("allowance")
-        yield f"check_values({', '.join(arguments + ['zero_signs=True'] * expectation.signed_zeros)})"
+        if expectation.signed_zeros:
+            arguments.append("zero_signs=True")
+        yield f"check_values({', '.join(arguments)})"
         evidence = self._seen.evidence
         if (evidence.kind, evidence.tensor, evidence.worst) == ("values", expectation.name, ()):
             yield f"check_rounding({result}, expected)"
@@ -132,7 +134,7 @@ class _Writer:
         """Differences are taken element by element, and only those of the wrong elements are kept."""
         name, shape, evidence = trial.names[place], trial.inputs[place].shape, self._seen.evidence
         values, allowance = np.zeros(shape), np.full(shape, np.inf)
-        blamed = self._seen.exchanges[: 1 + self._seen.needs_second_call][-1][0]
+        blamed, _ = self._seen.exchanges[1 if self._seen.needs_second_call else 0]
         is_blamed = request is blamed and evidence.tensor == name and evidence.kind in ("values", "history")
         for mismatch in evidence.worst if is_blamed else ():
             values[mismatch.index], allowance[mismatch.index] = mismatch.expected, mismatch.allowance

@@ -16,7 +16,7 @@ def fix_data(search: Search) -> None:
         fixed = replace(with_arrays(seen.case, last.inputs), samples=0)
         search.first_of([replace(fixed, attrs=last.attrs), fixed])
     else:
-        search.first_of(with_arrays(seen.case, request.call.inputs) for request, _ in seen.exchanges[1::-1])
+        search.first_of(with_arrays(seen.case, request.call.inputs) for request, _ in reversed(seen.exchanges[:2]))
 
 
 def simplify_structure(search: Search) -> None:
