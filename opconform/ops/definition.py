@@ -208,7 +208,9 @@ def operator(
     """
 
     def register(reference: Reference) -> Reference:
-        from opconform.ops.families import named  # families are built from this module's classes
+        # Both are built from this module's classes.
+        from opconform.ops.families import named
+        from opconform.ops.validation import axis_in_range
 
         described, optional, variadic, attributes = _read_signature(reference, inputs or {})
         if not dtypes or not set(dtypes) <= set(ALL):
@@ -230,7 +232,7 @@ def operator(
                 vary=tuple(vary) or ({},),
                 points=points if points is None or callable(points) else lambda _: points,
                 silent=silent,
-                validate=validate or (named.axis_in_range if family == "along_axis" else None),
+                validate=validate or (axis_in_range if family == "along_axis" else None),
                 differentiable=differentiable,
                 random=random if callable(random) else lambda _: random,
                 built_in=reference.__module__.startswith("opconform.ops."),

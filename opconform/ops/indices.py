@@ -7,7 +7,7 @@ import numpy as np
 from opconform.core.case import Source
 from opconform.core.dtypes import Array, Shape
 from opconform.ops.definition import Setting
-from opconform.ops.families.along_axis import check_axis
+from opconform.ops.validation import check_axis
 
 # A prime, so that a cycle of this many does not line up with any axis.
 _LONGEST_CYCLE = 4093

@@ -76,9 +76,9 @@ class Continuous(Law):
     def chance_below(self, levels: Array, dtype: str) -> tuple[Array, Array]:
         values = self.quantile(levels)
         blur = self._blur(values, dtype)
-        return super().chance_below(self.cdf(values - blur), dtype)[0], super().chance_below(
-            self.cdf(values + blur), dtype
-        )[1]
+        least, _ = super().chance_below(self.cdf(values - blur), dtype)
+        _, most = super().chance_below(self.cdf(values + blur), dtype)
+        return least, most
 
     def agreement(self, dtype: str) -> float:
         least, most = self.chance_below(np.linspace(0, 1, 1025), dtype)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
+from opconform_numpy.refusals import is_float
 from opconform_numpy.table import Array, backward, forward
 
 Axes = tuple[int, ...]
@@ -31,10 +32,6 @@ def _register(op: str, reduce: Callable[[Array, Axes], Array], slope: Callable[[
         return cotangent.reshape(kept.shape) * slope(x, kept, over)
 
 
-def _is_float(x: Array) -> bool:
-    return x.dtype.kind == "f"
-
-
 def _sum(x: Array, axes: Axes) -> Array:
     return np.asarray(np.add.reduce(x, axes, keepdims=True))
 
@@ -45,7 +42,7 @@ def _count(x: Array, axes: Axes) -> int:
 
 def _mean(x: Array, axes: Axes) -> Array:
     count = _count(x, axes)
-    if _is_float(x):
+    if is_float(x.dtype):
         return _sum(x, axes) / count
     # Quotients and remainders are summed apart, so that neither overflows.
     quotients, remainders = np.divmod(x, x.dtype.type(max(count, 1)))
@@ -55,14 +52,14 @@ def _mean(x: Array, axes: Axes) -> Array:
 
 
 def _length(x: Array, axes: Axes) -> Array:
-    if _is_float(x):
+    if is_float(x.dtype):
         return np.sqrt(_sum(x * x, axes))
     squares = _sum(np.asarray(x.astype(object) ** 2, object), axes)
     roots = [min(math.isqrt(total), np.iinfo(x.dtype).max) for total in squares.flat]
     return np.array(roots, x.dtype).reshape(squares.shape)
 
 
-def log_sum_exp(x: Array, axes: Axes) -> Array:
+def _log_sum_exp(x: Array, axes: Axes) -> Array:
     top = np.nan_to_num(x.max(axes, keepdims=True, initial=-np.inf), posinf=0, neginf=0)
     return np.asarray(top + np.log(_sum(np.exp(x - top), axes)))
 
@@ -80,7 +77,7 @@ def _product_of_the_rest(x: Array, product: Array, axes: Axes) -> Array:
 def _limits(x: Array) -> tuple[float, float]:
     if x.dtype == bool:
         return False, True
-    return (-np.inf, np.inf) if _is_float(x) else (np.iinfo(x.dtype).min, np.iinfo(x.dtype).max)
+    return (-np.inf, np.inf) if is_float(x.dtype) else (np.iinfo(x.dtype).min, np.iinfo(x.dtype).max)
 
 
 def _shared_among_ties(x: Array, extreme: Array, axes: Axes) -> Array:
@@ -99,7 +96,7 @@ _register("reduce_l1", lambda x, axes: _sum(np.abs(x), axes), lambda x, y, axes:
 _register("reduce_sum_square", lambda x, axes: _sum(x * x, axes), lambda x, y, axes: 2 * x)
 _register("reduce_l2", _length, lambda x, y, axes: np.where(y == 0, 0, x / y))
 _register("reduce_log_sum", lambda x, axes: np.log(_sum(x, axes)), lambda x, y, axes: np.ones_like(x) / _sum(x, axes))
-_register("reduce_log_sum_exp", log_sum_exp, _shares_of_exponentials)
+_register("reduce_log_sum_exp", _log_sum_exp, _shares_of_exponentials)
 _register("reduce_prod", lambda x, axes: x.prod(axes, keepdims=True), _product_of_the_rest)
 _register("reduce_max", lambda x, axes: x.max(axes, keepdims=True, initial=_limits(x)[0]), _shared_among_ties)
 _register("reduce_min", lambda x, axes: x.min(axes, keepdims=True, initial=_limits(x)[1]), _shared_among_ties)

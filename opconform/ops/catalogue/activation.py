@@ -13,8 +13,10 @@ import numpy as np
 import scipy
 
 from opconform.bounds import joined, plain, uncertain_gradient
-from opconform.ops.definition import Input, Rounded, Setting, Tensor, operator
-from opconform.ops.families.elementwise import ELEMENTWISE, EXPONENTIAL, in_each_mode
+from opconform.ops.definition import Input, Rounded, Tensor, operator
+from opconform.ops.families.derived import in_each_mode
+from opconform.ops.families.elementwise import ELEMENTWISE, EXPONENTIAL
+from opconform.ops.validation import one_shape
 
 # Beyond this, gelu's factor is exactly 0 or 1 in float64, and the cube could only overflow.
 _GELU_SATURATES = 32
@@ -172,17 +174,12 @@ def gelu(x: Tensor, *, approximate: Literal["none", "tanh"] = "none") -> Tensor:
     return x * (sigmoid(2 * _gelu_argument(x)) if approximate == "tanh" else scipy.special.ndtr(x))
 
 
-def _one_shape(setting: Setting) -> None:
-    if setting.shapes["a"] != setting.shapes["b"]:
-        raise ValueError(f"a has shape {list(setting.shapes['a'])}, and b {list(setting.shapes['b'])}")
-
-
 def _product_is_open(gate: Tensor, b: Tensor) -> Tensor:
     """An infinite b turns a gate that underflows into NaN, and one that does not into an infinity."""
     return np.isinf(b) & (np.abs(gate) < 1e-3)
 
 
-_gated = partial(operator, family=ELEMENTWISE, inputs={"a": _WIDE["x"]}, validate=_one_shape)
+_gated = partial(operator, family=ELEMENTWISE, inputs={"a": _WIDE["x"]}, validate=one_shape)
 
 
 def _swiglu_is_open(a: Tensor, b: Tensor, *, alpha: float) -> Tensor:

@@ -117,16 +117,12 @@ def _unsettled(
 
     And a mask with one column may be broadcast or padded: the standard says both.
     """
-    queries, keys, values = (
-        _by_head(q, "q", setting),
-        _by_head(k, "k", setting, past_key),
-        _by_head(v, "v", setting, past_value),
-    )
+    queries = _by_head(q, "q", setting)
+    keys, values = _by_head(k, "k", setting, past_key), _by_head(v, "v", setting, past_value)
     masked = np.isneginf(_bias(keys.shape[2], mask, valid, setting))
     wild_keys = ~(np.isfinite(keys).all(axis=3) & np.isfinite(values).all(axis=3))
-    wild = np.repeat(wild_keys, queries.shape[1] // keys.shape[1], axis=1)[:, :, None] | ~np.isfinite(queries).all(
-        3, keepdims=True
-    )
+    wild_queries = ~np.isfinite(queries).all(axis=3, keepdims=True)
+    wild = np.repeat(wild_keys, queries.shape[1] // keys.shape[1], axis=1)[:, :, None] | wild_queries
     rows = (wild & masked).any(axis=3, keepdims=True) | (mask is not None and mask.shape[-1] == 1 < keys.shape[2])
     return _merged(np.broadcast_to(rows, (*queries.shape[:3], values.shape[3])), q.ndim), None, None, rows
 
@@ -179,11 +175,8 @@ def attention(
     setting: Setting,
 ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """softmax(scale × q × kᵀ + bias) × v for each head, with masks, grouped queries and a cache of keys and values."""
-    queries, keys, values = (
-        _by_head(q, "q", setting),
-        _by_head(k, "k", setting, past_key),
-        _by_head(v, "v", setting, past_value),
-    )
+    queries = _by_head(q, "q", setting)
+    keys, values = _by_head(k, "k", setting, past_key), _by_head(v, "v", setting, past_value)
     group = queries.shape[1] // keys.shape[1]
     scores = queries @ np.swapaxes(np.repeat(keys, group, axis=1), 2, 3) * _factor(queries, scale)
     capped = softcap * np.tanh(scores / softcap) if softcap else scores

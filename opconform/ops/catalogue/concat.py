@@ -4,8 +4,8 @@ import numpy as np
 
 from opconform.core.dtypes import ALL
 from opconform.ops.definition import Exact, Setting, Tensor, operator
-from opconform.ops.families.along_axis import check_axis
 from opconform.ops.families.joining import JOINING
+from opconform.ops.validation import check_axis
 
 
 def _alike_off_the_axis(setting: Setting) -> None:

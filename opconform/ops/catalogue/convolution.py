@@ -22,12 +22,8 @@ def _windows(setting: Setting) -> Windows:
 
 
 def _valid(setting: Setting) -> None:
-    x, w, group, stated = (
-        setting.shapes["x"],
-        setting.shapes["w"],
-        setting.attrs["group"],
-        setting.attrs["kernel_shape"],
-    )
+    x, w = setting.shapes["x"], setting.shapes["w"]
+    group, stated = setting.attrs["group"], setting.attrs["kernel_shape"]
     if len(w) != len(x):
         raise ValueError(f"x of shape {list(x)} and w of shape {list(w)} differ in rank")
     _windows(setting)

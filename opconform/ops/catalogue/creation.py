@@ -11,7 +11,7 @@ from opconform.core.dtypes import ALL, FLOATS, INTEGERS
 from opconform.ops.attributes import DTypeName, Element
 from opconform.ops.definition import Exact, Input, Output, Setting, Tensor, operator
 from opconform.ops.families import creation
-from opconform.ops.families.along_axis import check_axis
+from opconform.ops.validation import check_axis, check_lengths
 
 _LONGEST_RANGE = 2**28
 
@@ -19,11 +19,6 @@ _LONGEST_RANGE = 2**28
 def requested_dtype(setting: Setting) -> str:
     """That of the attribute `dtype`, or else the case's."""
     return str(setting.attrs["dtype"] or setting.dtype)
-
-
-def check_lengths(setting: Setting) -> None:
-    if any(length < 0 for length in setting.attrs["shape"]):
-        raise ValueError(f"shape {setting.attrs['shape']} has a negative length")
 
 
 @operator(dtypes=ALL, accuracy=Exact(), family=creation.FILLING, validate=check_lengths)

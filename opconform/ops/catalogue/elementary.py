@@ -10,14 +10,9 @@ import scipy
 from opconform.core.dtypes import FORMATS
 from opconform.ops.definition import Input, Operator, Tensor, operator
 from opconform.ops.draft import Draft
+from opconform.ops.families.derived import without_gradients
 from opconform.ops.families.edges import drawn, edge, neighbours
-from opconform.ops.families.elementwise import (
-    BROADCASTING,
-    ELEMENTWISE,
-    EXPONENTIAL,
-    in_body_and_tail,
-    without_gradients,
-)
+from opconform.ops.families.elementwise import BROADCASTING, ELEMENTWISE, EXPONENTIAL, in_body_and_tail
 
 
 def _quarter_turns(operator: Operator, dtype: str) -> Iterator[Draft]:

@@ -8,8 +8,8 @@ from opconform.bounds import looked_up
 from opconform.core.dtypes import ALL
 from opconform.ops.definition import Exact, Input, Output, Tensor, operator
 from opconform.ops.families import indexing
-from opconform.ops.families.along_axis import check_axis
 from opconform.ops.indices import along_the_axis, element_index, from_the_front, index_tuples, tuple_index
+from opconform.ops.validation import check_axis
 
 _ALONG_THE_AXIS = {"indices": Input(dtype="int64", dtypes=["int32"], domain=along_the_axis)}
 _TUPLES = {"indices": Input(dtype="int64", shape=lambda shapes, _: (*shapes["data"][:-1], 1), domain=index_tuples)}

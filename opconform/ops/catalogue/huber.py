@@ -10,11 +10,7 @@ from opconform.ops.definition import Operator, Output, Rounded, Setting, Tensor,
 from opconform.ops.draft import Draft
 from opconform.ops.families.edges import drawn, edge
 from opconform.ops.families.elementwise import ELEMENTWISE
-
-
-def _one_shape(setting: Setting) -> None:
-    if setting.shapes["x"] != setting.shapes["y"]:
-        raise ValueError(f"x has shape {list(setting.shapes['x'])}, and y {list(setting.shapes['y'])}")
+from opconform.ops.validation import one_shape
 
 
 def _no_loss(x: Tensor, y: Tensor, *, delta: float, setting: Setting) -> tuple[Tensor, None]:
@@ -45,7 +41,7 @@ def _close_inputs(operator: Operator, dtype: str) -> Iterator[Draft]:
     sweeps={"close": _close_inputs},
     vary=[{"delta": 0.7}, {}, {"delta": 0.001}, {"delta": 2.5}, {"delta": 100}],
     points=lambda attrs: (-attrs["delta"], 0, attrs["delta"]),
-    validate=_one_shape,
+    validate=one_shape,
     silent=_no_loss,
 )
 def huber_loss(x: Tensor, y: Tensor, *, delta: float = 1.0) -> tuple[Tensor, Tensor]:

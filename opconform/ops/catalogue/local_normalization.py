@@ -10,9 +10,11 @@ import numpy as np
 from opconform.bounds import plain, without_derivative
 from opconform.ops.definition import Attrs, Family, Operator, Setting, Tensor, operator
 from opconform.ops.draft import Draft
-from opconform.ops.families.along_axis import ALONG_AXIS, axis_in_range
+from opconform.ops.families.along_axis import ALONG_AXIS
+from opconform.ops.families.derived import without
 from opconform.ops.families.edges import drawn, edge, in_layouts, is_lead
-from opconform.ops.families.lines import View, line_sweeps, without
+from opconform.ops.families.lines import View, line_sweeps
+from opconform.ops.validation import axis_in_range
 
 
 def _in_l1(operator: Operator, dtype: str) -> Iterator[Draft]:

@@ -4,7 +4,8 @@ import numpy as np
 
 from opconform.core.dtypes import FORMATS
 from opconform.ops.definition import Output, Setting, Tensor, operator
-from opconform.ops.families.along_axis import ALONG_AXIS, axis_in_range
+from opconform.ops.families.along_axis import ALONG_AXIS
+from opconform.ops.validation import axis_in_range
 
 
 def _length_overflows(x: Tensor, *, axis: int, epsilon: float, setting: Setting) -> tuple[Tensor, None]:

@@ -12,10 +12,10 @@ from opconform.core.dtypes import FLOATS, Shape
 from opconform.ops.attributes import DTypeName
 from opconform.ops.definition import Attrs, Input, Operator, Output, Setting, Tensor, operator
 from opconform.ops.draft import Draft, InputDraft
-from opconform.ops.families.along_axis import check_axes, check_axis
+from opconform.ops.families.derived import refined
 from opconform.ops.families.edges import drawn, edge, is_lead
-from opconform.ops.families.lines import refined
 from opconform.ops.families.normalization import BY_BATCH, BY_GROUP, BY_INSTANCE, OVER_AXES, TRAILING_AXES
+from opconform.ops.validation import check_axes, check_axis
 
 _FLOAT32 = DTypeName("float32")
 

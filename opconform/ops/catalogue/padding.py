@@ -9,8 +9,8 @@ from opconform.bounds import looked_up
 from opconform.core.dtypes import ALL, Array, Shape
 from opconform.ops.attributes import Element
 from opconform.ops.definition import Exact, Tensor, operator
-from opconform.ops.families.along_axis import check_axes
 from opconform.ops.families.padding import PAD, constants
+from opconform.ops.validation import check_axes
 
 
 def _places(shape: Shape, pads: Sequence[int], axes: Sequence[int] | None) -> dict[int, range]:

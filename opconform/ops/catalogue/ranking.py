@@ -10,9 +10,10 @@ from opconform.bounds import plain
 from opconform.core.dtypes import NUMBERS, Array
 from opconform.ops.definition import Exact, Operator, Output, Setting, Tensor, operator
 from opconform.ops.draft import Draft
-from opconform.ops.families.along_axis import ALONG_AXIS, axis_in_range
+from opconform.ops.families.along_axis import ALONG_AXIS
+from opconform.ops.families.derived import refined, without
 from opconform.ops.families.edges import LONG, drawn, is_lead
-from opconform.ops.families.lines import refined, without
+from opconform.ops.validation import axis_in_range
 
 # Picking sums nothing, so of the many sizes of floats only those that a narrower comparison confuses matter.
 _ABOUT_SUMS = ("all-huge", "all-small", "big", "cancelling", "count", "long", "small", "attrs-small")

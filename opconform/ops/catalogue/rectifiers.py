@@ -8,8 +8,9 @@ import numpy as np
 from opconform.core.dtypes import FLOATS, NUMBERS, SIGNED, Shape, round_to, widen
 from opconform.ops.definition import Exact, Input, Operator, Rounded, Setting, Tensor, operator
 from opconform.ops.draft import Draft, InputDraft
+from opconform.ops.families.derived import in_each_mode
 from opconform.ops.families.edges import edge, is_lead
-from opconform.ops.families.elementwise import BROADCASTING, ELEMENTWISE, in_each_mode
+from opconform.ops.families.elementwise import BROADCASTING, ELEMENTWISE
 
 _WIDE = {"x": Input(domain=(-5, 5))}
 

@@ -13,8 +13,8 @@ from opconform.core.case import Source
 from opconform.core.dtypes import FLOATS, INTEGERS, integer_range
 from opconform.ops.definition import Exact, Family, Input, Setting, Tensor, operator
 from opconform.ops.draft import Draft, InputDraft
+from opconform.ops.families.derived import refined, without
 from opconform.ops.families.edges import drawn
-from opconform.ops.families.lines import refined, without
 from opconform.ops.families.products import factors, leaves_range, of_products
 from opconform.ops.families.reduction import REDUCTION, VIEWS, reduced_axes
 

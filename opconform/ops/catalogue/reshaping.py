@@ -9,7 +9,7 @@ import numpy as np
 from opconform.core.dtypes import ALL, Shape
 from opconform.ops.definition import Exact, Output, Tensor, operator
 from opconform.ops.families import reshaping
-from opconform.ops.families.along_axis import check_axes
+from opconform.ops.validation import check_axes
 
 
 @operator(dtypes=ALL, accuracy=Exact(), family=reshaping.COPY)

@@ -8,12 +8,13 @@ import numpy as np
 
 from opconform.core.dtypes import FLOATS
 from opconform.ops.attributes import DTypeName
-from opconform.ops.catalogue.creation import check_lengths, requested_dtype
+from opconform.ops.catalogue.creation import requested_dtype
 from opconform.ops.definition import Attrs, Exact, Input, Output, Setting, Tensor, operator
 from opconform.ops.discrete_laws import Bernoulli, Categorical, Thinned
 from opconform.ops.families import chances
 from opconform.ops.families.sampling import SAMPLING
 from opconform.ops.laws import Law, Normal, Uniform
+from opconform.ops.validation import check_lengths
 
 _DRAWS = [Output("out", requested_dtype)]
 

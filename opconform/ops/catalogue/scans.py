@@ -11,9 +11,10 @@ from opconform.bounds import computed_in, plain, uncertain, uncertain_gradient
 from opconform.core.dtypes import item_size
 from opconform.ops.catalogue.reductions import ACCUMULATED
 from opconform.ops.definition import Input, Setting, Tensor, operator
-from opconform.ops.families.along_axis import ALONG_AXIS, VIEWS, axis_in_range
-from opconform.ops.families.lines import refined, without
+from opconform.ops.families.along_axis import ALONG_AXIS, VIEWS
+from opconform.ops.families.derived import refined, without
 from opconform.ops.families.products import factors, leaves_range, of_products
+from opconform.ops.validation import axis_in_range
 
 _DIRECTIONS = [{"axis": -1}, {"exclusive": 1}, {"reverse": 1}, {"exclusive": 1, "reverse": 1}]
 

@@ -9,9 +9,9 @@ from opconform.bounds import plain, uncertain, uncertain_gradient
 from opconform.core.dtypes import ALL, Array, Shape
 from opconform.ops.definition import Exact, Input, Rounded, Setting, Tensor, operator
 from opconform.ops.families import indexing
-from opconform.ops.families.along_axis import check_axis
 from opconform.ops.families.scattering import REDUCING
 from opconform.ops.indices import distinct_elements, element_index, index_tuples, tuple_index
+from opconform.ops.validation import check_axis
 
 Reduction: TypeAlias = Literal["none", "add", "mul", "max", "min"]
 _ACCURACY = Rounded(unless=lambda attrs: attrs["reduction"] == "none")

@@ -9,7 +9,7 @@ import numpy as np
 from opconform.core.dtypes import ALL
 from opconform.ops.definition import Attrs, Exact, Input, Output, Tensor, operator
 from opconform.ops.families import slicing
-from opconform.ops.families.along_axis import check_axes, check_axis
+from opconform.ops.validation import check_axes, check_axis
 
 
 def _span(start: int, end: int, step: int, length: int) -> slice:

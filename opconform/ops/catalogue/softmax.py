@@ -4,7 +4,8 @@ import numpy as np
 
 from opconform.ops.catalogue.reductions import exponentials
 from opconform.ops.definition import Rounded, Tensor, operator
-from opconform.ops.families.along_axis import ALONG_AXIS, axis_in_range
+from opconform.ops.families.along_axis import ALONG_AXIS
+from opconform.ops.validation import axis_in_range
 
 
 def beside_infinity(input: Tensor, *, axis: int) -> Tensor:

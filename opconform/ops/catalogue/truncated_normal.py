@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from opconform.ops.definition import Setting, operator
 from opconform.ops.families.sampling import SAMPLING
 from opconform.ops.laws import Law, Normal
+from opconform.ops.validation import check_lengths
 
 
 def _has_room(setting: Setting) -> None:
@@ -13,8 +14,7 @@ def _has_room(setting: Setting) -> None:
         raise ValueError(f"std must be above 0, not {attrs['std']:g}")
     if not attrs["a"] < attrs["b"]:
         raise ValueError(f"a must be below b, but they are {attrs['a']:g} and {attrs['b']:g}")
-    if any(length < 0 for length in attrs["shape"]):
-        raise ValueError(f"shape {attrs['shape']} has a negative length")
+    check_lengths(setting)
 
 
 @operator(

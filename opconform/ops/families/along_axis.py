@@ -1,33 +1,14 @@
 """Operators with one input that work on each line along the attribute `axis`, such as norm and softmax."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from opconform.core.dtypes import FLOATS, Shape
-from opconform.ops.definition import Attrs, Family, Operator, Setting
+from opconform.ops.definition import Attrs, Family, Operator
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.edges import data_inputs, drawn, edge, in_layouts, is_lead, with_set
 from opconform.ops.families.lines import columns, line_sweeps, rows
-
-
-def check_axis(axis: int, rank: int) -> int:
-    """The axis counted from the front. Raises ValueError if there is no such axis."""
-    if not -rank <= axis < rank:
-        raise ValueError(f"axis {axis} is outside [{-rank}, {rank})")
-    return axis % rank
-
-
-def axis_in_range(setting: Setting) -> None:
-    check_axis(setting.attrs["axis"], len(next(iter(setting.shapes.values()))))
-
-
-def check_axes(axes: Sequence[int], rank: int) -> tuple[int, ...]:
-    """The axes counted from the front. Raises ValueError if one does not exist or is named twice."""
-    counted = tuple(check_axis(axis, rank) for axis in axes)
-    if len(set(counted)) < len(counted):
-        raise ValueError(f"axes {list(axes)} name one axis twice")
-    return counted
 
 
 def the_axis(attrs: Attrs, rank: int) -> tuple[int]:

@@ -8,16 +8,9 @@ from dataclasses import replace
 from opconform.core.dtypes import FLOATS, FORMATS, INTEGERS, NUMBERS, SIGNED, Scalar, Shape, integer_range, item_size
 from opconform.ops.definition import Operator
 from opconform.ops.draft import Draft, InputDraft
+from opconform.ops.families.derived import extended, in_each_mode, without_gradients
 from opconform.ops.families.edges import BODY_AND_TAIL, drawn, edge, is_lead, neighbours, special_values
-from opconform.ops.families.elementwise import (
-    BROADCASTING,
-    ELEMENTWISE,
-    broadcasting,
-    extended,
-    in_body_and_tail,
-    in_each_mode,
-    without_gradients,
-)
+from opconform.ops.families.elementwise import BROADCASTING, ELEMENTWISE, broadcasting, in_body_and_tail
 
 
 def _divisible(dtype: str, row: Sequence[Scalar]) -> bool:

@@ -8,8 +8,9 @@ from dataclasses import replace
 from opconform.core.dtypes import FLOATS, Scalar, Shape, integer_range
 from opconform.ops.definition import Operator
 from opconform.ops.draft import Draft, InputDraft
+from opconform.ops.families.derived import extended, refined
 from opconform.ops.families.edges import BODY_AND_TAIL, drawn, edge, is_lead, ordinary_values, special_values
-from opconform.ops.families.elementwise import BROADCASTING, ELEMENTWISE, altered, extended
+from opconform.ops.families.elementwise import BROADCASTING, ELEMENTWISE
 
 
 def _limits(low: Scalar | None, high: Scalar | None) -> dict[str, InputDraft]:
@@ -41,7 +42,7 @@ def _other_limits(operator: Operator, dtype: str) -> Iterator[Draft]:
             )
 
 
-CLIP = extended(altered(ELEMENTWISE, _between_limits), "clip", limits=_other_limits)
+CLIP = extended(refined(ELEMENTWISE, _between_limits), "clip", limits=_other_limits)
 
 
 def _with_condition(draft: Draft, dtype: str) -> Draft:
@@ -71,4 +72,4 @@ def _conditions(operator: Operator, dtype: str) -> Iterator[Draft]:
         )
 
 
-WHERE = extended(altered(BROADCASTING, _with_condition), "where", conditions=_conditions)
+WHERE = extended(refined(BROADCASTING, _with_condition), "where", conditions=_conditions)

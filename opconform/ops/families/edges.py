@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -62,7 +63,7 @@ def special_values(dtype: str) -> dict[str, tuple[Scalar, ...]]:
             "inf": (math.inf, -math.inf),
             "zeros": (0.0, -0.0),
             "subnormal": (limits.smallest_subnormal, limits.smallest_normal / 4, -limits.smallest_normal / 2),
-            "largest": (limits.largest, -limits.largest, neighbours([limits.largest * 0.75], dtype)[1]),
+            "largest": (limits.largest, -limits.largest, _stored(limits.largest * 0.75, dtype)),
         }
     low, high = integer_range(dtype)
     # Where float32 and float64 run out of digits, and where 32-bit halves change sign.
@@ -70,6 +71,12 @@ def special_values(dtype: str) -> dict[str, tuple[Scalar, ...]]:
         n for size in (2**24 + 1, 2**31, 3_000_000_001, 2**32 + 1, 2**53 + 1) for n in (size, -size) if low < n < high
     ]
     return {"extremes": (low, low + 1, high - 1, high, high // 2 + 1), **({"wide": tuple(wide)} if wide else {})}
+
+
+@cache
+def _stored(value: float, dtype: str) -> float:
+    """Thousands of sweeps ask for the special values, and rounding one takes longer than all the rest."""
+    return float(widen(round_to(value, dtype)))
 
 
 def ordinary_values(dtype: str) -> tuple[Scalar, ...]:

@@ -10,6 +10,7 @@ from typing import TypeAlias
 from opconform.core.dtypes import FLOATS, FORMATS, INTEGERS, Scalar, integer_range, item_size
 from opconform.ops.definition import Family, Operator, Sweep
 from opconform.ops.draft import Draft, InputDraft
+from opconform.ops.families.derived import extended
 from opconform.ops.families.edges import (
     BODY_AND_TAIL,
     data_inputs,
@@ -202,40 +203,11 @@ def _sweeps(admits: Admits) -> dict[str, Sweep]:
     }
 
 
-def extended(family: Family, name: str, **sweeps: Sweep) -> Family:
-    return replace(family, name=name, sweeps={**family.sweeps, **sweeps})
-
-
-def altered(family: Family, alter: Callable[[Draft, str], Draft]) -> Family:
-    """A family with each draft passed through a function of it and the dtype."""
-
-    def altering(sweep: Sweep, operator: Operator, dtype: str) -> Iterator[Draft]:
-        return (alter(draft, dtype) for draft in sweep(operator, dtype))
-
-    return replace(family, sweeps={name: partial(altering, sweep) for name, sweep in family.sweeps.items()})
-
-
-def without_gradients(family: Family, *names: str) -> Family:
-    """For drafts whose values all lie where the operator has no derivative."""
-    return altered(family, lambda draft, _: replace(draft, grad=False) if draft.name in names else draft)
-
-
 def broadcasting(admits: Admits = _anything) -> Family:
     """The family of two data inputs that broadcast against each other."""
     special = partial(_special_broadcasts, admits=admits)
     sweeps: dict[str, Sweep] = {**_sweeps(admits), "broadcasts": _broadcasts, "special-broadcasts": special}
     return extended(ELEMENTWISE, "broadcasting", **sweeps)
-
-
-def in_each_mode(family: Family) -> Family:
-    """For an attribute that selects another kernel: each of the operator's sets of attributes gets every sweep."""
-
-    def repeated(sweep: Sweep, operator: Operator, dtype: str) -> Iterator[Draft]:
-        for attrs in operator.vary:
-            yield from sweep(replace(operator, vary=(attrs,)), dtype)
-
-    sweeps = {name: partial(repeated, sweep) for name, sweep in family.sweeps.items() if name != "attributes"}
-    return replace(family, sweeps=sweeps)
 
 
 ELEMENTWISE = Family("elementwise", _sweeps(_anything), coupled_axes=lambda attrs, rank: ())

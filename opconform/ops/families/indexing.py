@@ -8,11 +8,10 @@ from opconform.core.dtypes import Shape
 from opconform.ops.definition import Operator
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.edges import BODY_AND_TAIL, drawn, special_values
-from opconform.ops.families.movement import moving, on
+from opconform.ops.families.movement import EMPTY_BLOCKS, moving, on
 from opconform.ops.families.operands import changed, sourced, spelt
 
 _BLOCK = (3, 4, 5)
-_EMPTIES = ((0, 3, 2), (2, 0, 3), (2, 3, 0))
 
 
 def indexed(name: str, data: Shape, indices: Shape, **attrs: Any) -> Draft:
@@ -74,8 +73,8 @@ def _longer_elements() -> Iterator[Draft]:
 
 
 def _empty_elements() -> Iterator[Draft]:
-    yield from (indexed("no-indices", _BLOCK, indices, axis=1) for indices in _EMPTIES)
-    yield from (indexed("empty", shape, shape, axis=1) for shape in _EMPTIES)
+    yield from (indexed("no-indices", _BLOCK, indices, axis=1) for indices in EMPTY_BLOCKS)
+    yield from (indexed("empty", shape, shape, axis=1) for shape in EMPTY_BLOCKS)
 
 
 def _element_tails(length: int) -> list[Draft]:
@@ -236,6 +235,9 @@ NON_ZERO = moving(
     "non zero",
     typical=[_sparse("typical", (3, 5, 7))],
     geometry=_searches,
-    empty=lambda: (_sparse("none", _BLOCK, Source("fill", 0)), *(on("empty", shape) for shape in (*_EMPTIES, (0,)))),
+    empty=lambda: (
+        _sparse("none", _BLOCK, Source("fill", 0)),
+        *(on("empty", shape) for shape in (*EMPTY_BLOCKS, (0,))),
+    ),
     tails=lambda length: [_sparse("tail", (2, length))],
 )

@@ -1,13 +1,13 @@
 """The data for any operator that works on independent lines of elements, however it is told which they are."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeAlias
 
 from opconform.core.dtypes import FLOATS, FORMATS, INTEGERS, Scalar, Shape, integer_range
-from opconform.ops.definition import Attrs, Family, Operator, Sweep
+from opconform.ops.definition import Attrs, Operator, Sweep
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.edges import (
     BODY_AND_TAIL,
@@ -25,8 +25,6 @@ from opconform.ops.families.edges import (
 
 # Which lines and which places in them, as index text, and the value to write there.
 Cell: TypeAlias = tuple[str, str, Scalar]
-# Adapts a draft to an operator and a dtype, or drops it by returning None.
-Fit: TypeAlias = Callable[[Draft, str], Draft | None]
 
 # A vector of 16 and a tail.
 LENGTH = 19
@@ -182,18 +180,3 @@ def line_sweeps(*views: View) -> dict[str, Sweep]:
         "kinks": _kinks,
     }
     return {name: partial(sweep, views) for name, sweep in sweeps.items()}
-
-
-def fitted(sweeps: Mapping[str, Sweep], fit: Fit) -> dict[str, Sweep]:
-    def run(sweep: Sweep, operator: Operator, dtype: str) -> Iterator[Draft]:
-        return filter(None, (fit(draft, dtype) for draft in sweep(operator, dtype)))
-
-    return {name: partial(run, sweep) for name, sweep in sweeps.items()}
-
-
-def refined(family: Family, fit: Fit) -> Family:
-    return replace(family, sweeps=fitted(family.sweeps, fit))
-
-
-def without(family: Family, *sweeps: str) -> Family:
-    return replace(family, sweeps={name: sweep for name, sweep in family.sweeps.items() if name not in sweeps})

@@ -78,8 +78,15 @@ def _layouts(product: Product, operator: Operator, dtype: str) -> Iterator[Draft
 
 
 def _shared_sweeps(product: Product) -> dict[str, Sweep]:
-    sweeps = (_sizes, _empty, _long, _special, _magnitudes, _layouts)
-    return {sweep.__name__.lstrip("_"): partial(sweep, product) for sweep in sweeps}
+    sweeps = {
+        "sizes": _sizes,
+        "empty": _empty,
+        "long": _long,
+        "special": _special,
+        "magnitudes": _magnitudes,
+        "layouts": _layouts,
+    }
+    return {name: partial(sweep, product) for name, sweep in sweeps.items()}
 
 
 def _pair(name: str, a: Shape, b: Shape) -> Draft:

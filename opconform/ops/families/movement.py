@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from opconform.core.case import Source
@@ -11,6 +12,7 @@ from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.edges import LONG, data_inputs, in_layouts, is_lead, special_values
 
 INT32_MAX, INT64_MIN, INT64_MAX = 2**31 - 1, -(2**63), 2**63 - 1
+EMPTY_BLOCKS = ((0, 3, 2), (2, 0, 3), (2, 3, 0))
 _LEAD_LENGTHS = (1, 17, 64, 1025, LONG)
 # Kernels that only copy are chosen by the size of an element, so one dtype of each size takes the longer sweeps.
 _OTHER_SIZES = ("uint8", "float16", "int64")
@@ -69,10 +71,13 @@ def moving(
         return geometry() if is_lead(operator, dtype) else ()
 
     def without_elements(operator: Operator, dtype: str) -> Iterable[Draft]:
-        return list(empty())[: None if is_lead(operator, dtype) else int(dtype in _OTHER_SIZES)]
+        if is_lead(operator, dtype):
+            return empty()
+        return islice(empty(), 1) if dtype in _OTHER_SIZES else ()
 
     def runs(operator: Operator, dtype: str) -> Iterator[Draft]:
-        for length in _LEAD_LENGTHS if is_lead(operator, dtype) else (1027,) * (dtype in _OTHER_SIZES):
+        other_lengths = (1027,) if dtype in _OTHER_SIZES else ()
+        for length in _LEAD_LENGTHS if is_lead(operator, dtype) else other_lengths:
             yield from (replace(draft, grad=False) if length == LONG else draft for draft in tails(length))
 
     def layouts(operator: Operator, dtype: str) -> Iterable[Draft]:

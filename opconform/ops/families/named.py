@@ -4,11 +4,9 @@ from collections.abc import Mapping
 
 from opconform.ops.attributes import Attribute
 from opconform.ops.definition import Family, Input
-from opconform.ops.families.along_axis import ALONG_AXIS, axis_in_range
+from opconform.ops.families.along_axis import ALONG_AXIS
 from opconform.ops.families.elementwise import BROADCASTING, ELEMENTWISE
 from opconform.ops.families.generic import GENERIC
-
-__all__ = ["axis_in_range", "family"]
 
 _FAMILIES = {"generic": GENERIC, "elementwise": ELEMENTWISE, "broadcasting": BROADCASTING, "along_axis": ALONG_AXIS}
 

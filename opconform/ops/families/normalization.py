@@ -9,8 +9,9 @@ from opconform.core.case import LAYOUTS
 from opconform.core.dtypes import Shape, item_size
 from opconform.ops.definition import Attrs, Family, Operator, Sweep
 from opconform.ops.draft import Draft, InputDraft
+from opconform.ops.families.derived import fitted, without
 from opconform.ops.families.edges import data_inputs, drawn, edge, in_layouts, is_lead
-from opconform.ops.families.lines import LENGTH, View, fitted, line_sweeps, rows, without
+from opconform.ops.families.lines import LENGTH, View, line_sweeps, rows
 
 # A mean at which E[x²] − E[x]² loses a variance of 1 even in a float32 accumulator, while two passes keep it.
 _OFFSETS = {"float16": 1500.0, "bfloat16": 200.0, "float32": 12_000.0, "float64": 3e8}

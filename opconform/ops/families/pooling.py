@@ -109,8 +109,10 @@ def _orders(sample: Sample, operator: Operator, dtype: str) -> Iterator[Draft]:
 
 
 def _empty(sample: Sample, operator: Operator, dtype: str) -> Iterator[Draft]:
-    for name, channels in (("empty-batch", (0, 3)), ("empty-channels", (2, 0)))[: 1 + is_lead(operator, dtype)]:
-        yield shaped(name, sample("", 2).attrs, x=(*channels, 4, 5))
+    attrs = sample("", 2).attrs
+    yield shaped("empty-batch", attrs, x=(0, 3, 4, 5))
+    if is_lead(operator, dtype):
+        yield shaped("empty-channels", attrs, x=(2, 0, 4, 5))
 
 
 def _layouts(sample: Sample, operator: Operator, dtype: str) -> Iterator[Draft]:
@@ -139,8 +141,8 @@ def _channel_sizes(operator: Operator, dtype: str) -> Iterator[Draft]:
 
 
 def _shared_sweeps(sample: Sample) -> dict[str, Sweep]:
-    sweeps = (_special, _magnitudes, _orders, _empty, _layouts)
-    return {sweep.__name__.lstrip("_"): partial(sweep, sample) for sweep in sweeps}
+    sweeps = {"special": _special, "magnitudes": _magnitudes, "orders": _orders, "empty": _empty, "layouts": _layouts}
+    return {name: partial(sweep, sample) for name, sweep in sweeps.items()}
 
 
 POOL = Family("pool", {"geometry": _geometry, "long": _long_window, **_shared_sweeps(_sliding_sample)})

@@ -1,7 +1,6 @@
 """What products need in place of the usual data, on which nearly every one would overflow or vanish."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,8 +12,9 @@ from opconform.core.case import Source
 from opconform.core.dtypes import FLOATS, FORMATS, INTEGERS, SIGNED, Array, integer_range
 from opconform.ops.definition import Family, Operator, Setting
 from opconform.ops.draft import Draft
+from opconform.ops.families.derived import extended, refined, without
 from opconform.ops.families.edges import drawn, with_set
-from opconform.ops.families.lines import LENGTH, View, refined, without
+from opconform.ops.families.lines import LENGTH, View
 
 _LONGEST_INTEGER_LINE = 64
 
@@ -62,4 +62,4 @@ def _in_range(draft: Draft, dtype: str) -> Draft | None:
 
 def of_products(family: Family, views: Sequence[View]) -> Family:
     kept = refined(without(family, "long", "masked", "magnitudes"), _in_range)
-    return replace(kept, sweeps={**kept.sweeps, "zeros": partial(_zeros, views), "magnitudes": partial(_wide, views)})
+    return extended(kept, kept.name, zeros=partial(_zeros, views), magnitudes=partial(_wide, views))

@@ -8,9 +8,9 @@ from typing import Any
 from opconform.core.dtypes import Shape
 from opconform.ops.definition import Attrs, Family, Operator
 from opconform.ops.draft import Draft
-from opconform.ops.families.along_axis import check_axes
 from opconform.ops.families.edges import BODY_AND_TAIL, drawn, edge, in_layouts, is_lead, with_set
 from opconform.ops.families.lines import columns, line_sweeps, rows
+from opconform.ops.validation import check_axes
 
 
 def reduced_axes(axes: Sequence[int] | None, noop_with_empty_axes: int, rank: int) -> tuple[int, ...]:

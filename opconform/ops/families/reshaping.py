@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from opconform.ops.definition import Family
 from opconform.ops.draft import Draft
-from opconform.ops.families.movement import INT64_MAX, INT64_MIN, moving, on
+from opconform.ops.families.movement import EMPTY_BLOCKS, INT64_MAX, INT64_MIN, moving, on
 
 _BLOCK = (2, 3, 4, 5)
-_EMPTIES = ((0, 3, 2), (2, 0, 3), (2, 3, 0), (0,))
+_EMPTIES = (*EMPTY_BLOCKS, (0,))
 
 
 def _reshapes() -> Iterator[Draft]:
@@ -45,7 +45,7 @@ FLATTEN = moving(
     "flatten",
     typical=[on("typical", _BLOCK)],
     geometry=_flattenings,
-    empty=lambda: (on("empty", shape, axis=axis) for shape in _EMPTIES[:3] for axis in (1, 0, -1, 3)),
+    empty=lambda: (on("empty", shape, axis=axis) for shape in EMPTY_BLOCKS for axis in (1, 0, -1, 3)),
 )
 
 
@@ -130,7 +130,7 @@ TRANSPOSE = moving(
         on("scrambled", _BLOCK, perm=(3, 1, 0, 2)),
     ],
     geometry=_permutations,
-    empty=lambda: (on("empty", shape, perm=perm) for shape in _EMPTIES[:3] for perm in ((2, 0, 1), (1, 0, 2))),
+    empty=lambda: (on("empty", shape, perm=perm) for shape in EMPTY_BLOCKS for perm in ((2, 0, 1), (1, 0, 2))),
     tails=lambda length: [on("tail-columns", (3, length)), on("tail-rows", (length, 2))],
 )
 

@@ -1,6 +1,5 @@
 """Operators that say whether a tensor holds some kind of value anywhere. One element decides, so each place counts."""
 
-import math
 from collections.abc import Iterator
 
 from opconform.core.case import LAYOUTS
@@ -9,19 +8,18 @@ from opconform.ops.definition import Family, Operator
 from opconform.ops.draft import Draft
 from opconform.ops.families.edges import LENGTHS, LONG, drawn, edge, is_lead, special_values, with_set
 from opconform.ops.families.elementwise import nan_payloads
-
-_NEEDLES = {"nan": math.nan, "inf": math.inf, "minus-inf": -math.inf}
+from opconform.ops.families.operands import NON_FINITE
 
 
 def _sought(operator: Operator) -> dict[str, float]:
     assert operator.points, "the points of a search are the values that it finds"
     found = set(map(str, operator.points({})))
-    return {name: value for name, value in _NEEDLES.items() if str(value) in found}
+    return {name: value for name, value in NON_FINITE.items() if str(value) in found}
 
 
 def _shapes(operator: Operator, dtype: str) -> Iterator[Draft]:
     yield edge(operator, "clean", ())
-    for name, value in _NEEDLES.items():
+    for name, value in NON_FINITE.items():
         yield edge(operator, name, (), inputs={"x": drawn("fill", value)})
         yield edge(operator, name, (2, 3, 4, 5), inputs={"x": with_set(("1, 1, 2, 3", value))})
 
@@ -59,8 +57,8 @@ def _special(operator: Operator, dtype: str) -> Iterator[Draft]:
     yield edge(
         operator, "any-size", (515,), inputs={"x": drawn("magnitudes", (FORMATS[dtype].smallest_normal, largest))}
     )
-    for first, one in _NEEDLES.items():
-        for second, other in _NEEDLES.items():
+    for first, one in NON_FINITE.items():
+        for second, other in NON_FINITE.items():
             yield edge(operator, f"{first}-then-{second}", (131,), inputs={"x": with_set(("5", one), ("77", other))})
     for count in (256, 65536):
         for name, value in _sought(operator).items():

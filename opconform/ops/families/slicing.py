@@ -6,10 +6,9 @@ from dataclasses import replace
 from opconform.core.dtypes import Shape
 from opconform.ops.draft import Draft
 from opconform.ops.families.edges import drawn
-from opconform.ops.families.movement import INT32_MAX, INT64_MAX, INT64_MIN, moving, on
+from opconform.ops.families.movement import EMPTY_BLOCKS, INT32_MAX, INT64_MAX, INT64_MIN, moving, on
 
 _BLOCK = (4, 5, 6)
-_EMPTIES = ((0, 3, 2), (2, 0, 3), (2, 3, 0))
 
 
 def _line(name: str, start: int, end: int, step: int, shape: Shape = (3, 7), axis: int = 1) -> Draft:
@@ -47,7 +46,7 @@ def _empty_slices() -> Iterator[Draft]:
     for start, end, step in ((3, 3, 1), (5, 2, 1), (2, 5, -1), (7, 9, 1), (50, 60, 2), (0, -50, 1), (6, -1, -1)):
         yield _line("empty-range", start, end, step)
     yield from (_line("backward-to-far-end", 4, end, -1) for end in (50, INT32_MAX, INT64_MAX))
-    for shape in _EMPTIES:
+    for shape in EMPTY_BLOCKS:
         yield _line("empty", 0, 2, 1, shape)
         yield _line("empty-backward", -1, INT64_MIN, -1, shape)
 
@@ -108,7 +107,7 @@ def _tilings() -> Iterator[Draft]:
 
 def _empty_tilings() -> Iterator[Draft]:
     yield from (on("no-repeats", (2, 3), repeats=repeats) for repeats in ([2, 0], [0, 2], [0, 0]))
-    yield from (on("empty", shape, repeats=[2, 2, 2]) for shape in _EMPTIES)
+    yield from (on("empty", shape, repeats=[2, 2, 2]) for shape in EMPTY_BLOCKS)
 
 
 TILE = moving(
@@ -157,7 +156,7 @@ TRILU = moving(
     "trilu",
     typical=[on("upper", (2, 7, 9)), on("lower", (2, 9, 7), upper=0, k=1)],
     geometry=_triangles,
-    empty=lambda: (on("empty", shape, upper=upper) for shape in _EMPTIES for upper in (0, 1)),
+    empty=lambda: (on("empty", shape, upper=upper) for shape in EMPTY_BLOCKS for upper in (0, 1)),
     tails=lambda length: [on("tail", (2, length), k=length // 2)],
 )
 
@@ -181,6 +180,6 @@ REVERSE_SEQUENCE = moving(
     "reverse sequence",
     typical=[_sequences("time-first", (6, 4, 5), [6, 1, 4, 3]), _sequences("batch-first", (4, 19), [19, 2, 8], 1)],
     geometry=_reversals,
-    empty=lambda: (_sequences("empty", shape, [shape[0]]) for shape in _EMPTIES[::-1]),
+    empty=lambda: (_sequences("empty", shape, [shape[0]]) for shape in EMPTY_BLOCKS[::-1]),
     tails=lambda length: [_sequences("tail", (length, 2), [length, (length + 1) // 2])],
 )

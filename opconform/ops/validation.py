@@ -1,0 +1,36 @@
+"""What many operators refuse: an axis that a tensor lacks, a negative length, and shapes that differ."""
+
+from collections.abc import Sequence
+
+from opconform.ops.definition import Setting
+
+
+def check_axis(axis: int, rank: int) -> int:
+    """The axis counted from the front. Raises ValueError if there is no such axis."""
+    if not -rank <= axis < rank:
+        raise ValueError(f"axis {axis} is outside [{-rank}, {rank})")
+    return axis % rank
+
+
+def axis_in_range(setting: Setting) -> None:
+    check_axis(setting.attrs["axis"], len(next(iter(setting.shapes.values()))))
+
+
+def check_axes(axes: Sequence[int], rank: int) -> tuple[int, ...]:
+    """The axes counted from the front. Raises ValueError if one does not exist or is named twice."""
+    counted = tuple(check_axis(axis, rank) for axis in axes)
+    if len(set(counted)) < len(counted):
+        raise ValueError(f"axes {list(axes)} name one axis twice")
+    return counted
+
+
+def check_lengths(setting: Setting) -> None:
+    if any(length < 0 for length in setting.attrs["shape"]):
+        raise ValueError(f"shape {setting.attrs['shape']} has a negative length")
+
+
+def one_shape(setting: Setting) -> None:
+    (first, shape), *others = setting.shapes.items()
+    for name, other in others:
+        if other != shape:
+            raise ValueError(f"{first} has shape {list(shape)}, and {name} {list(other)}")
