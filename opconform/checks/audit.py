@@ -29,8 +29,8 @@ def audit(case: Case, seed: int) -> str | None:
         )
     except Refusal as refusal:
         if case.raises is None:
-            advice = f"If a backend must too, add `raises: {refusal.error_type}`."
-            return f"the reference refuses {case.id}: {refusal.cause}. {advice}"
+            advice = f" If a backend must too, add `raises: {refusal.error_type}`." if refusal.deliberate else ""
+            return f"{refusal.statement}.{advice}"
         if case.raises != refusal.error_type:
             return f"{case.id} raises {refusal.error_type}, not {case.raises}: {refusal.cause}."
         return None

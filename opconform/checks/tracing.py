@@ -31,6 +31,8 @@ def reference_outputs(trial: Trial) -> list[Array]:
 
 def _wanted_outputs(trial: Trial, formula: Callable[..., Any], arguments: Sequence[Any]) -> list[Any]:
     outputs = outputs_of(formula, arguments, trial.setting)
+    if any(output is None for output in outputs[: len(trial.outputs)]) and formula is trial.operator.reference:
+        raise RuntimeError("it returned None in place of an array")
     if formula is trial.operator.reference and len(outputs) < len(trial.outputs):
         raise ValueError(
             f"the case wants {len(trial.outputs)} outputs, and with these attributes it gives {len(outputs)}"

@@ -1,5 +1,7 @@
 """A case with its data drawn. What the reference says of it is worked out once, for all backends."""
 
+import inspect
+import traceback
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias, TypeVar
@@ -23,18 +25,28 @@ Cut: TypeAlias = Callable[[Array], Array]
 _MOST_ELEMENTS_TO_REPEAT = 2**20
 
 
+def _place_in_plugin(case: Case, error: Exception) -> str:
+    operator = get_operator(case.op)
+    file = None if operator.built_in else inspect.getsourcefile(operator.reference)
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+    return f" (at {file}:{lines[-1]})" if lines else ""
+
+
 def whole(array: Array) -> Array:
     return array
 
 
 class Refusal(SpecError):
-    """The reference does not accept the case."""
+    """The reference does not accept the case. It is `deliberate` if it raised what a backend could refuse with."""
 
     def __init__(self, case: Case, error: Exception) -> None:
         self.error_type = "TypeError" if isinstance(error, TypeError) else "ValueError"
-        known = isinstance(error, TypeError | ValueError)
-        self.cause = str(error) if known else f"{type(error).__name__}: {error}"
-        super().__init__([Problem(case.origin or Location(case.id), f"the reference refuses {case.id}: {self.cause}")])
+        self.deliberate = isinstance(error, TypeError | ValueError)
+        self.cause = (
+            str(error) if self.deliberate else f"{type(error).__name__}: {error}{_place_in_plugin(case, error)}"
+        )
+        self.statement = f"the reference {'refuses' if self.deliberate else 'fails on'} {case.id}: {self.cause}"
+        super().__init__([Problem(case.origin or Location(case.id), self.statement)])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return SpecError, (self.problems,)

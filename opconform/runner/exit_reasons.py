@@ -1,7 +1,8 @@
 """What the results alone say about a run's exit code."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from opconform.core.report import Report
@@ -38,9 +39,11 @@ class ExitReasons:
     def require_checks(self, results: Sequence[Result], named: Iterable[str]) -> None:
         """A run, and each backend that was asked for by name, must have checked something."""
         busy = {result.backend for result in results if result.status not in NOT_RUN}
-        idle = [f'The backend "{label}"' for label in named if label not in busy]
-        for subject in idle or ([] if busy else ["Every backend"]):
-            self.object(ExitCode.NOTHING_CHECKED, f"{subject} ran no check: each was unsupported or skipped.")
+        idle = {f'The backend "{it}"': [r for r in results if r.backend == it] for it in named if it not in busy}
+        for subject, theirs in (idle or ({} if busy else {"Every backend": results})).items():
+            commonest = Counter(result.message for result in theirs if result.message).most_common(1)
+            example = "".join(f' Most often: "{message}".' for message, _ in commonest)
+            self.object(ExitCode.NOTHING_CHECKED, f"{subject} ran no check: each was unsupported or skipped.{example}")
 
     def settle(self, report: Report) -> None:
         """Write the outcome into the report."""
@@ -53,9 +56,24 @@ class ExitReasons:
 def why_empty(plan: Plan) -> str:
     if plan.selected:
         return f"No case was selected: each of the {len(plan.selected)} falls in another shard."
+    return " ".join(["No case was selected.", *_filters_that_match_nothing(plan)])
+
+
+def _filters_that_match_nothing(plan: Plan) -> Iterator[str]:
+    selection = plan.selection
+    if not plan.loaded:
+        wanted = " in ".join(
+            " or ".join(sorted(names)) for names in (selection.op_names, selection.dtype_names) if names
+        )
+        if wanted:
+            specs = "These specs have" if selection.paths else "No PATH was given, and the shipped suite has"
+            yield f"{specs} no case of {wanted}."
+        return
     known = sorted({tag for case in plan.loaded for tag in case.tags})
-    unknown = [tag for tag in plan.selection.tags if tag not in known]
-    return "No case was selected." + "".join(f' None has the tag "{tag}".{suggest(tag, known)}' for tag in unknown)
+    yield from (f'None has the tag "{tag}".{suggest(tag, known)}' for tag in selection.tags if tag not in known)
+    for text in selection.texts:
+        if not any(text in case.id for case in plan.loaded):
+            yield f'No id contains "{text}", which -k takes as plain text.'
 
 
 def name_some(results: Sequence[Result], noun: str) -> str:

@@ -1,5 +1,6 @@
 """The argument of `--backend`: NAME or FILE.py:Class, then options."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,8 @@ DEFAULT_BACKENDS = ("numpy", "ort", "native")
 _FORMS = "NAME, NAME:KEY=VALUE,... or FILE.py:Class"
 _FILE = re.compile(r"(?P<name>(?P<file>[^:]+\.py):(?P<attribute>\w+))(?:[:,](?P<options>.*))?", re.DOTALL)
 _INSTALLED = re.compile(r"(?P<name>[\w.-]+)(?::(?P<options>.*))?", re.DOTALL)
+_LIBRARY = re.compile(r"(?:native:)?(?P<file>[^:=]+\.(?:so|dylib))")
+_BARE_CLASS = re.compile(r"[\w./-]{1,200}:\w+")
 # A comma that no KEY= follows is part of a value.
 _OPTION_SEPARATOR = re.compile(r",\s*(?=[\w.-]+\s*=)")
 
@@ -24,6 +27,17 @@ class Label:
     file: Path | None = None
     attribute: str = ""
 
+    def seen_from(self, folder: Path) -> "Label":
+        """With the files that it names spelt in one way, given the folder from which its paths start."""
+        options = {key: _located(value, folder) for key, value in self.options.items()}
+        name = f"{_located(str(self.file), folder)}:{self.attribute}" if self.file else self.name
+        return Label(name, options)
+
+
+def _located(text: str, folder: Path) -> str:
+    path = os.path.join(folder, os.path.expanduser(text))  # noqa: PTH111, PTH118 (pathlib raises on odd text)
+    return os.path.realpath(path) if os.path.isfile(path) else text  # noqa: PTH113
+
 
 def parse_label(text: str) -> Label:
     """Raises UsageError."""
@@ -32,6 +46,10 @@ def parse_label(text: str) -> Label:
     file = text.partition(":")[0]
     if file.endswith(".py"):
         raise UsageError(f'the backend "{text}" names no class. Write {file}:Class.')
+    if library := _LIBRARY.fullmatch(text):
+        raise UsageError(f'"{text}" is no backend. For a C library, write native:library={library["file"]}.')
+    if _BARE_CLASS.fullmatch(text) and Path(f"{file}.py").is_file():
+        raise UsageError(f'"{text}" is no backend. Write {text.replace(":", ".py:")}.')
     if match := _INSTALLED.fullmatch(text):
         return Label(match["name"], _options(text, match["options"]))
     raise UsageError(f'"{text}" is no backend. Write {_FORMS}.')

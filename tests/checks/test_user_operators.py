@@ -97,6 +97,18 @@ def test_each_result_says_how_it_was_judged(run, op, output, gradient):
         assert result["method"].startswith(output if result["check"] == "output" else gradient)
 
 
+@pytest.mark.parametrize(
+    ("body", "cause"), [("np.tanh(x)", "it returned None"), ("return np.tan_h(x)", "plugin.py:5)")]
+)
+def test_a_fault_in_a_reference_is_charged_to_it(opconform, tmp_path, body, cause):
+    plugin = f"import numpy as np\nfrom opconform import operator\n@operator()\ndef mine(x):\n    {body}\n"
+    (tmp_path / "plugin.py").write_text(plugin)
+    (tmp_path / "spec.yaml").write_text("op: mine\ncases: [{name: a, shape: 3}]")
+    run = opconform("check", "spec.yaml", "--plugin", "plugin.py")
+    assert run.code == 2 and "the reference fails on mine/a" in run.stderr
+    assert cause in run.stderr and "raises" not in run.stderr
+
+
 def test_the_examples_pass(opconform, repository):
     examples = repository / "examples"
     own_operator = [examples / "my_operator.yaml", "--plugin", examples / "my_operator.py"]

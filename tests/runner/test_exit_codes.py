@@ -38,7 +38,9 @@ def test_an_invalid_spec_wins_over_a_backend_that_cannot_start(opconform, tmp_pa
     ("arguments", "code", "problem"),
     [
         (["-b", unruly(), "--tag", "absent"], 5, 'No case was selected. None has the tag "absent".'),
-        (["-b", unruly(), "-b", unruly(always="unsupported")], 5, "ran no check"),
+        (["-b", unruly(), "-k", "huber*"], 5, 'No id contains "huber*"'),
+        (["-b", unruly(), "--op", "relu", "--dtype", "fp16"], 5, "These specs have no case of relu in float16."),
+        (["-b", unruly(), "-b", unruly(always="unsupported")], 5, "unsupported or skipped. Most often: "),
         (["-b", unruly(at1="wrong"), "-b", unruly(always="unsupported")], 1, "ran no check"),
         (["-b", unruly(at1="unsupported"), "--fail-on-unsupported"], 1, "1 unsupported check: huber_loss/n1["),
     ],
@@ -47,6 +49,16 @@ def test_a_run_that_checks_too_little(opconform, spec, arguments, code, problem)
     run = opconform("run", spec, *arguments)
     assert (run.code, run.report["exit_code"], run.report["complete"]) == (code, code, True)
     assert problem in run.report["problems"][0]
+
+
+@pytest.mark.parametrize(
+    ("label", "advice"),
+    [("./libk.so", "native:library=./libk.so"), ("native:libk.so", "native:library=libk.so"), ("k:Tail", "k.py:Tail")],
+)
+def test_a_backend_that_is_spelt_wrongly_gets_its_spelling(opconform, tmp_path, spec, label, advice):
+    (tmp_path / "k.py").touch()
+    run = opconform("run", spec, "-b", label)
+    assert run.code == 2 and f"{advice}." in run.stderr
 
 
 def test_skipped_cases_are_no_checks(opconform, tmp_path, spec):

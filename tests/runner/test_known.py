@@ -69,6 +69,33 @@ def test_what_an_entry_excuses(tmp_path, fields, before, after):
     assert before.known == "why" or after not in ("xfail", "xpass")
 
 
+@pytest.mark.parametrize(
+    ("written", "given", "applies"),
+    [
+        ("k.py:K", "../k.py:K:mode=a", True),
+        ("./k.py:K:mode=a", "../ci/../k.py:K:mode=a", True),
+        ("native:library=k.so", "native:library=../k.so", True),
+        ("k.py:K:mode=b", "../k.py:K:mode=a", False),
+        ("k.py:Other", "../k.py:K", False),
+        ("k.py:K", "other.py:K", False),
+        ("no backend", "../k.py:K", False),
+    ],
+)
+def test_an_entry_names_a_file_however_its_path_is_spelt(tmp_path, monkeypatch, written, given, applies):
+    for file in ("k.py", "k.so", "ci/known.yaml", "below/other.py"):
+        (tmp_path / file).parent.mkdir(exist_ok=True)
+        (tmp_path / file).write_text(f"known: [{{case: '*', backend: '{written}', reason: r}}]")
+    monkeypatch.chdir(tmp_path / "below")
+    (entry,) = read_entries(["../ci/known.yaml"])
+    assert entry.applies_to(given, FACTS) == applies
+
+
+def test_a_bare_list_is_told_where_it_belongs(tmp_path):
+    (tmp_path / "known.yaml").write_text("- {case: '*', reason: r}")
+    with pytest.raises(SpecError, match='belongs under the key "known"'):
+        read_entries([tmp_path / "known.yaml"])
+
+
 def test_every_mistake_in_a_file_is_placed(tmp_path):
     (tmp_path / "known.yaml").write_text(
         "known:\n  - case: a\n    reson: b\n"

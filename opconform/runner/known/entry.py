@@ -5,11 +5,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from opconform.core.backend import Description
 from opconform.core.case import Check
-from opconform.core.errors import Location
+from opconform.core.errors import Location, UsageError
 from opconform.core.result import Result, Status
 from opconform.runner.labels import parse_label
 
@@ -38,7 +39,7 @@ class Entry:
     kind: str = ""
 
     def applies_to(self, label: str, description: Description) -> bool:
-        if self.backend and label not in self.backend and parse_label(label).name not in self.backend:
+        if self.backend and not any(self._names(written, label) for written in self.backend):
             return False
         if self.versions is not None:
             # A build of 1.33, such as 1.33.0.dev5+cpu, counts as 1.33.
@@ -47,6 +48,16 @@ class Entry:
                 return False
         traits = {name: value.casefold() for name, value in description.traits.items()}
         return all(traits.get(name, "") in map(str.casefold, values) for name, values in self.when.items())
+
+    def _names(self, written: str, label: str) -> bool:
+        """A path in the file may start from the working directory, the file's own folder, or one above that."""
+        try:
+            named = parse_label(written)
+        except UsageError:
+            return False
+        given = parse_label(label).seen_from(Path())
+        candidates = (named.seen_from(folder) for folder in (Path(), *Path(self.location.file).absolute().parents))
+        return any(it.name == given.name and it.options in ({}, given.options) for it in candidates)
 
     def covers(self, result: Result) -> bool:
         """Given that it names the result's case and backend."""

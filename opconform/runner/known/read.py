@@ -23,6 +23,8 @@ def read_entries(paths: Iterable[str | Path]) -> list[Entry]:
     for path in paths:
         for document in read_documents(path, problems):
             with problems:
+                if document.sequence() is not None:
+                    raise document.error('the list of known failures belongs under the key "known".')
                 for _, listed in document.known_entries(("known",), problems):
                     for node in () if listed.is_null else listed.items():
                         with problems:
