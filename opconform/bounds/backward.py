@@ -5,8 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from opconform.bounds.precision import Precision
 from opconform.bounds.tracked import Node, Tracked, track
-from opconform.core.dtypes import Array
+from opconform.core.dtypes import FORMATS, Array
+
+
+def _given(weights: Array, precision: Precision) -> Tracked:
+    """An exact 0 stands for a branch not taken. But a kernel does multiply by a 0 that it is given, even infinity."""
+    cotangent = track(weights, precision)
+    if not weights.all():
+        cotangent.error = np.where(weights == 0, FORMATS["float64"].smallest_normal, 0.0)
+    return cotangent
 
 
 def gradients(outputs: Sequence[Any], cotangents: Sequence[Array | None], inputs: Sequence[Tracked]) -> list[Tracked]:
@@ -18,7 +27,7 @@ def gradients(outputs: Sequence[Any], cotangents: Sequence[Array | None], inputs
 
     for output, weights in zip(outputs, cotangents, strict=True):
         if weights is not None and isinstance(output, Tracked) and output.node:
-            send(output.node, track(weights, output.precision))
+            send(output.node, _given(weights, output.precision))
     finished: dict[Node | None, Tracked] = {}
     while arrived:
         # All that flows to the youngest node has come, since only younger ones send to it.

@@ -7,7 +7,7 @@ import numpy as np
 from opconform.checks.expected_outputs import expected_outputs
 from opconform.checks.trial import Trial
 from opconform.core.dtypes import FLOATS, Array, Shape, round_to
-from opconform.spec.draw import generator
+from opconform.spec.draw import draw_source, generator
 
 
 def output_shapes(trial: Trial, reduced: str | None) -> tuple[Shape, ...]:
@@ -27,7 +27,12 @@ def signed_weights(rng: np.random.Generator, shape: Shape) -> Array:
 
 def _draw(trial: Trial, shapes: Sequence[Shape]) -> list[Array | None]:
     rng = generator(trial.case, trial.seed, "cotangents" if trial.is_first else "other cotangents")
+    source = trial.case.cotangent
+
+    def drawn(shape: Shape, dtype: str) -> Array:
+        return draw_source(source, shape, dtype, rng) if source else round_to(signed_weights(rng, shape), dtype)
+
     return [
-        round_to(signed_weights(rng, shape), dtype) if output.differentiable and dtype in FLOATS else None
+        drawn(shape, dtype) if output.differentiable and dtype in FLOATS else None
         for output, dtype, shape in zip(trial.outputs.values(), trial.output_dtypes, shapes, strict=True)
     ]

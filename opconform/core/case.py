@@ -70,6 +70,7 @@ class Case:
         attrs: Every attribute, with defaults filled in.
         outputs: The names of the outputs wanted: a prefix of the operator's.
         grad: The sets of inputs whose gradients are checked, one check for each.
+        cotangent: Where the cotangents come from, if not from the usual weights of both signs.
         expect: Literal outputs by name: a number, or nested lists.
         samples: How many draws a distribution check takes in one extra call; 0 for no such call.
         generated: Whether a sweep made it with nothing from the user but the dtype.
@@ -84,6 +85,7 @@ class Case:
     outputs: tuple[str, ...]
     grad: tuple[tuple[str, ...], ...] = ()
     grad_step: float | None = None
+    cotangent: Source | None = None
     expect: Mapping[str, Any] = field(default_factory=dict)
     raises: Literal["TypeError", "ValueError"] | None = None
     tolerance: Mapping[Check, Tolerance] = field(default_factory=dict)

@@ -41,6 +41,7 @@ class Draft:
     outputs: int | None = None
     grad: bool | Literal["each"] | tuple[tuple[str, ...], ...] | None = None
     grad_step: float | None = None
+    cotangent: Source | None = None
     expect: Mapping[str, Any] = field(default_factory=dict)
     raises: Literal["TypeError", "ValueError"] | None = None
     tolerance: Mapping[Check, Tolerance] = field(default_factory=dict)

@@ -61,7 +61,7 @@ def why_empty(plan: Plan) -> str:
 
 def _filters_that_match_nothing(plan: Plan) -> Iterator[str]:
     selection = plan.selection
-    if not plan.loaded:
+    if not any(selection.loads(case.op, case.dtype) for case in plan.loaded):
         wanted = " in ".join(
             " or ".join(sorted(names)) for names in (selection.op_names, selection.dtype_names) if names
         )

@@ -45,7 +45,7 @@ def draw_other_inputs(case: Case, seed: int, first: list[Any]) -> list[Any] | No
 def draw_input(spec: InputSpec, rng: np.random.Generator) -> Any:
     if spec.source.kind == "python":
         return spec.source.argument
-    array = _draw(spec.source, spec.shape, spec.dtype, rng)
+    array = draw_source(spec.source, spec.shape, spec.dtype, rng)
     for index, value in spec.overrides:
         array[parse_index(index)] = round_to(value, spec.dtype)
     return array
@@ -66,7 +66,7 @@ def parse_index(text: str) -> tuple[int | slice | EllipsisType, ...]:
     return tuple(index)
 
 
-def _draw(source: Source, shape: Shape, dtype: str, rng: np.random.Generator) -> Array:
+def draw_source(source: Source, shape: Shape, dtype: str, rng: np.random.Generator) -> Array:
     argument = source.argument
     match source.kind:
         case "uniform":

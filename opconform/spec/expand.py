@@ -24,8 +24,10 @@ Selected: TypeAlias = Callable[[Case], bool]
 
 # Tried in turn where a case gives no shape: a matrix, a square one, an image, a sequence, a vector and a scalar.
 _DEFAULT_SHAPES: tuple[Shape, ...] = ((4, 6), (6, 6), (2, 4, 6, 6), (2, 4, 6), (6,), ())
-_PASSED_ON = ("layout", "outputs", "grad", "grad_step", "expect", "raises", "samples", "tags", "skip")
-_SELF_CONTAINED = frozenset({"name", "tags", "layout", "tolerance", "grad", "grad_step", "samples", "expect"})
+_PASSED_ON = ("layout", "outputs", "grad", "grad_step", "cotangent", "expect", "raises", "samples", "tags", "skip")
+_SELF_CONTAINED = frozenset(
+    {"name", "tags", "layout", "tolerance", "grad", "grad_step", "cotangent", "samples", "expect"}
+)
 # What an operator's own functions may raise on attributes that make no sense.
 _REFUSALS = (ValueError, TypeError, LookupError, ArithmeticError)
 

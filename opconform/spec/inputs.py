@@ -3,7 +3,7 @@
 import math
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,8 @@ from opconform.spec.nodes import Items, Node, Problems, Table, Text
 from opconform.spec.spelling import checked_shape, parse_dtype, parse_shape, quoted
 
 INPUT_KEYS = ("shape", "dtype", "layout", *SOURCE_KINDS, "set")
+# Those that suit any shape.
+COTANGENT_SOURCES: tuple[SourceKind, ...] = ("uniform", "normal", "magnitudes", "choice", "cycle", "fill")
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,16 @@ def read_input(node: Node, folder: Path, problems: Problems) -> StatedInput:
     if "source" in fields and fields["source"].kind == "python" and fields.get("overrides"):
         raise node.error("`set` needs a tensor, and `python` gives none.")
     return StatedInput(InputDraft(**fields), node, stored)
+
+
+def read_cotangent(node: Node) -> Source:
+    if not isinstance(node, Table) or len(node.entries()) != 1:
+        raise node.unexpected("one source, such as {uniform: [0.5, 1]}")
+    ((key, value),) = node.entries()
+    kind = key.choice(COTANGENT_SOURCES, "source of cotangents")
+    source = Source(kind, _ARGUMENTS[kind](value))
+    _require_finite(value.items())
+    return source
 
 
 def read_dtype(node: Node) -> str:
@@ -152,10 +164,14 @@ def _pair(node: Node, form: str, lengths: tuple[int, ...] = (2,)) -> tuple[int |
     items = node.sequence()
     if items is None or len(items) not in lengths:
         raise node.error(f"expected {form}.")
+    _require_finite(items)
+    return tuple(item.number() for item in items)
+
+
+def _require_finite(items: Iterable[Node]) -> None:
     for item in items:
         if not abs(item.number()) <= dtypes.FORMATS["float64"].largest:
             raise item.unexpected("a finite number")
-    return tuple(item.number() for item in items)
 
 
 def _bounds(node: Node, form: str = "[low, high]", lengths: tuple[int, ...] = (2,)) -> tuple[int | float, ...]:

@@ -58,6 +58,7 @@ def resolve(operator: Operator, draft: Draft, dtype: str, *, generated: bool = F
         outputs=tuple(outputs),
         grad=_gradient_sets(operator, draft, setting, outputs),
         grad_step=draft.grad_step,
+        cotangent=draft.cotangent,
         expect=_expect(operator, draft, outputs),
         raises=draft.raises,
         tolerance=draft.tolerance,

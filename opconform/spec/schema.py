@@ -7,6 +7,7 @@ from opconform.core.case import LAYOUTS
 from opconform.ops.attributes import Attribute
 from opconform.ops.definition import Operator
 from opconform.ops.registry import all_operators, fold
+from opconform.spec.inputs import COTANGENT_SOURCES
 from opconform.spec.statement import EXCEPTIONS
 from opconform.spec.tolerance import TERMS, TOLERANT_CHECKS
 
@@ -82,6 +83,10 @@ def _case_keys() -> dict[str, Schema]:
             _any_of({"type": "boolean"}, _suggested(["each"]), _list_of(_some(_LABEL))),
         ),
         "grad_step": ("The finite-difference step, in place of the derived one.", _ref("number")),
+        "cotangent": (
+            "Where the cotangents come from.",
+            _table({kind: _input_keys()[kind] for kind in COTANGENT_SOURCES}),
+        ),
         "expect": ("Literal outputs by name.", _any_of(_by_name(_any_of(_ref("literal"), _FILE)), _ref("literal"))),
         "raises": ("The backend must refuse this input.", {"enum": list(EXCEPTIONS)}),
         "tolerance": ("Replaces the derived allowance. Optionally by dtype and by check.", _ref("tolerance")),

@@ -10,7 +10,15 @@ from opconform.core.dtypes import Shape
 from opconform.ops.attributes import Attribute
 from opconform.ops.definition import Operator
 from opconform.spec import limits
-from opconform.spec.inputs import StatedInput, read_array, read_dtype, read_input, read_literal, read_shape
+from opconform.spec.inputs import (
+    StatedInput,
+    read_array,
+    read_cotangent,
+    read_dtype,
+    read_input,
+    read_literal,
+    read_shape,
+)
 from opconform.spec.names import input_name, match_name, output_name
 from opconform.spec.nodes import Node, Problems, Table, Text
 from opconform.spec.spelling import parse_shape, quoted
@@ -261,6 +269,7 @@ CASE_KEYS: dict[str, Callable[[StatementReader, Node], Any]] = {
     "outputs": StatementReader.outputs,
     "grad": lambda _, node: _grad(node),
     "grad_step": lambda _, node: _grad_step(node),
+    "cotangent": lambda _, node: read_cotangent(node),
     "expect": StatementReader.expect,
     "raises": lambda _, node: node.choice(EXCEPTIONS, "exception"),
     "tolerance": lambda reader, node: read_tolerances(node, reader.problems),

@@ -90,6 +90,7 @@ def draft_of(case: Case) -> Draft:
         },
         inputs={spec.name: _input_draft(operator, case, spec, shape) for spec in case.present_inputs},
         grad_step=case.grad_step,
+        cotangent=case.cotangent,
         expect=case.expect,
         raises=case.raises,
         tolerance=case.tolerance,
@@ -146,6 +147,7 @@ def _case_entry(draft: Draft, dtype: str, folder: Path | None) -> _Block:
         "outputs": draft.outputs,
         "grad": draft.grad,
         "grad_step": draft.grad_step,
+        "cotangent": draft.cotangent and {draft.cotangent.kind: draft.cotangent.argument},
         "expect": _Block(draft.expect) or None,
         "raises": draft.raises,
         "tolerance": {

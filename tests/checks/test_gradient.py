@@ -67,6 +67,12 @@ def test_a_wide_step_across_the_joins_raises_no_false_alarm():
     assert (result.status, result.judged) == ("pass", 16)
 
 
+def test_a_cotangent_of_zero_beside_an_infinite_slope_is_not_judged():
+    inputs = {"x": InputDraft(Source("cycle", (0, 4)))}
+    (result,) = gradient_results([Spoilt()], "sqrt", "float32", shape=(6,), inputs=inputs, cotangent=Source("fill", 0))
+    assert (result.status, result.judged, result.unjudged) == ("pass", 3, 3)
+
+
 def test_a_tolerance_replaces_the_derived_allowance():
     tolerance = {"gradient": Tolerance(rtol=0.02)}
     within, beyond = gradient_results(

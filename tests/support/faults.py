@@ -6,6 +6,7 @@ A fault is a function of the call and of the right answer. It returns the wrong 
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 from scipy import special
 
 from opconform import Backend, Unsupported
@@ -169,6 +170,16 @@ def huber_squares_in_float16(call, out, residual, *, delta):
 
 
 @fault("huber_loss")
+def huber_overflows_before_it_halves(call, out, residual, *, delta):
+    return np.where(np.abs(residual) <= delta, residual * residual / 2, out) if call.dtype == "float16" else None
+
+
+@fault("huber_loss")
+def huber_saturates(call, out, residual):
+    return np.where(np.isinf(out) & np.isfinite(residual), 65504, out) if call.dtype == "float16" else None
+
+
+@fault("huber_loss")
 def huber_expands_the_square(call, out, residual, *, delta):
     x, y = call.inputs
     if call.dtype == "float32":
@@ -241,6 +252,12 @@ def huber_broadcasts(call):
     x, y = call.inputs
     tensors = isinstance(x, np.ndarray) and isinstance(y, np.ndarray)
     return replace(call, inputs=np.broadcast_arrays(x, y)) if tensors else call
+
+
+@fault("huber_loss", "rejection")
+def huber_broadcasts_one_element(call):
+    x, y = call.inputs
+    return replace(call, inputs=np.broadcast_arrays(x, y)) if np.shape(y) == (1,) else call
 
 
 # concat
@@ -330,6 +347,11 @@ def concat_clamps_the_axis(call):
 @fault("concat", "rejection")
 def concat_promotes_mixed_dtypes(call):
     return replace(call, inputs=[x.astype(call.dtype) if isinstance(x, np.ndarray) else x for x in call.inputs])
+
+
+@fault("concat", "rejection")
+def concat_does_not_look_at_empty_parts(call):
+    return replace(call, inputs=[x if np.size(x) else x.astype(call.dtype) for x in call.inputs])
 
 
 # norm
@@ -465,6 +487,25 @@ def norm_gradient_rounds_the_pointer_of_the_cotangent_down(call, g, dx, *, as_gi
     return CORRECT.backward(call, [np.roll(g, 1), None], [0]) if unaligned else None
 
 
+@fault("norm", "gradient")
+def norm_gradient_skips_zero_cotangents(call, g, dx):
+    return np.where(g == 0, 0, dx)
+
+
+@fault("norm", "gradient")
+def norm_gradient_clips_the_cotangent(call, g, dx):
+    return CORRECT.backward(call, [np.clip(wide(g), -65504, 65504).astype(g.dtype), None], [0])
+
+
+@fault("norm", "gradient")
+def norm_gradient_accumulates_in_16_bits(call, g, dx, *, axis):
+    if g.itemsize == 2 and g.shape[axis] > 1000:
+        unit, length = redone(call)
+        dot = np.take(np.cumsum(g * unit, axis, g.dtype), [-1], axis)
+        return (wide(g) - wide(unit) * wide(dot)) / wide(length)
+    return None
+
+
 # Tests for NaN and infinity
 
 
@@ -527,6 +568,12 @@ def has_nan_never_clears_its_flag(call, out, *, memory):
     return memory["seen"]
 
 
+@fault("has_nan")
+def has_nan_takes_a_vector_to_be_dense(call, out):
+    (x,) = call.inputs
+    return np.isnan(as_strided(x, x.shape, [x.itemsize])).any() if x.ndim == 1 else None
+
+
 @fault("all_finite")
 def all_finite_tests_the_sum(call, out):
     x = call.inputs[0]
@@ -551,6 +598,18 @@ def isinf_swaps_its_flags(call, out, *, detect_negative, detect_positive):
 @fault("isinf")
 def isinf_counts_the_largest_finite_value(call, out):
     return out | (np.abs(call.inputs[0]) == 65504) if call.dtype == "float16" else None
+
+
+@fault("isinf")
+def isinf_ignores_its_flags_in_the_tail(call, out):
+    body = out.size // 16 * 16 or out.size
+    out.reshape(-1)[body:] = np.isinf(call.inputs[0]).reshape(-1)[body:]
+    return out
+
+
+@fault("isnan")
+def isnan_ignores_strides(call, out):
+    return redone(call, in_memory_order(call.inputs[0]))
 
 
 @fault("isnan")
@@ -633,6 +692,18 @@ def sampler_collapses_in_the_tail(call, out, *, mean, std, a, b):
     low, high = (special.erf(np.float32((end - mean) / std / 2**0.5)) for end in (a, b))
     levels = low + (high - low) * uniforms(call).astype(np.float32)
     return np.clip(mean + std * 2**0.5 * special.erfinv(levels), a, b)
+
+
+@sampler_fault
+def sampler_cancels_in_the_upper_tail_in_float64(call, out, *, mean, std, a, b):
+    low, high = special.ndtr((np.array([a, b]) - mean) / std)
+    return np.clip(mean + std * special.ndtri(low + (high - low) * uniforms(call)), a, b)
+
+
+@sampler_fault
+def sampler_truncates_to_bfloat16(call, out):
+    single = replace(call, outputs=[replace(call.outputs[0], dtype=np.dtype("float32"))])
+    return cut_to_bfloat16(CORRECT.forward(single)[0]) if call.dtype == "bfloat16" else None
 
 
 @sampler_fault

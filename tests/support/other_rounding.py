@@ -36,6 +36,7 @@ class OtherRounding(Backend):
 
     def _run(self, kernel, call, arrays):
         carrier = np.float64 if self.steps == "double" or call.dtype == "float64" else np.float32
+        self.dtype = call.dtype
         self.bits = {"float16": 11, "bfloat16": 8}.get(call.dtype.name) if self.steps == "rounded" else None
         with np.errstate(all="ignore"):
             results = kernel(*(x.astype(carrier) for x in arrays), **call.attrs)
@@ -46,6 +47,10 @@ class OtherRounding(Backend):
             return x
         fraction, exponent = np.frexp(np.asarray(x, np.float32))
         return np.ldexp(np.rint(fraction * 2**self.bits) / 2**self.bits, exponent)
+
+    def stored(self, x):
+        """With the dtype's subnormal numbers too."""
+        return self.r(x) if self.bits is None else np.where(np.abs(x) < 1, x.astype(self.dtype), self.r(x))
 
     def total(self, terms, axis):
         terms = np.moveaxis(terms, axis, 0)
@@ -65,7 +70,7 @@ class OtherRounding(Backend):
         size = np.abs(residual)
         if self.order == "sequential":
             linear = r(r(delta * size) - r(delta * delta) / 2)
-            return np.where(size < delta, r(residual * residual) / 2, linear), residual
+            return np.where(size < delta, self.stored(residual * residual) / 2, linear), residual
         inner = np.minimum(size, delta)
         return r(r(inner * inner) / 2 + r(delta * r(size - inner))), residual
 

@@ -1,17 +1,27 @@
 """Tests for NaN and infinity, of each element and of the whole tensor."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from opconform.ops.definition import Exact, Output, Tensor, operator
+from opconform.ops.draft import Draft
+from opconform.ops.families.derived import refined
+from opconform.ops.families.edges import drawn
 from opconform.ops.families.elementwise import ELEMENTWISE, nan_payloads
 from opconform.ops.families.search import SEARCH
 
+
+def _among_special_values(draft: Draft, dtype: str) -> Draft:
+    """With ordinary numbers alone the answer would be the same everywhere, and so blind to any fault in indexing."""
+    return draft if draft.inputs else replace(draft, inputs={"x": drawn("choice", (math.nan, math.inf, -math.inf, 1))})
+
+
 _predicate = partial(operator, outputs=[Output("out", "bool")], accuracy=Exact())
-_of_each = partial(_predicate, family=ELEMENTWISE, sweeps={"payloads": nan_payloads})
+_of_each = partial(_predicate, family=refined(ELEMENTWISE, _among_special_values), sweeps={"payloads": nan_payloads})
 
 
 @_of_each(vary=[{}, {"detect_negative": 0}, {"detect_positive": 0}, {"detect_negative": 0, "detect_positive": 0}])

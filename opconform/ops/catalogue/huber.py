@@ -21,11 +21,13 @@ def _no_loss(x: Tensor, y: Tensor, *, delta: float, setting: Setting) -> tuple[T
 def _in_two_parts(x: Tensor, y: Tensor, *, delta: float, setting: Setting) -> Tensor:
     """Kernels also add a quadratic part to a linear one, and each of the two may be subnormal in the dtype.
 
-    Their backward kernels also take the sign as r / |r|, or scale r by delta / |r|.
+    So may the square be, before it is halved. Their backward kernels also take the sign as r / |r|, or scale r by
+    delta / |r|.
     """
     size = np.abs(y - x)
-    linear = uncertain(delta * (size - delta / 2), by=FORMATS[setting.dtype].smallest_subnormal)
-    return joined(size <= delta, size / 2 * size, uncertain_gradient(linear, 1.5))
+    unit = FORMATS[setting.dtype].smallest_subnormal
+    linear = uncertain(delta * (size - delta / 2), by=unit)
+    return joined(size <= delta, uncertain(size / 2 * size, by=unit / 4), uncertain_gradient(linear, 1.5))
 
 
 def _close_inputs(operator: Operator, dtype: str) -> Iterator[Draft]:

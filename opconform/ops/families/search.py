@@ -67,6 +67,8 @@ def _special(operator: Operator, dtype: str) -> Iterator[Draft]:
 
 def _layouts(operator: Operator, dtype: str) -> Iterator[Draft]:
     value = next(iter(_sought(operator).values()))
+    for layout in ("strided", "reversed"):
+        yield edge(operator, f"{layout}-last", (37,), inputs={"x": with_set(("-1", value))}, layout=layout)
     for layout in LAYOUTS[1:]:
         for name, place in (("first", "0, 0, 0, 0"), ("last", "-1, -1, -1, -1")):
             yield edge(
