@@ -5,6 +5,7 @@ import os
 import pkgutil
 import sys
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import click
@@ -17,19 +18,23 @@ from opconform.runner.exit_codes import ExitCode
 _TRACEBACK_VARIABLE = "OPCONFORM_TRACEBACK"
 _CLOSED_PIPE_EXIT_CODE = 141
 _TAKING_DEFAULTS = ("run", "list", "check")
+# By command. One that is a keyword, such as `import`, has an underscore after its module's name.
+_MODULES = {module.name.rstrip("_"): module.name for module in pkgutil.iter_modules(commands.__path__)}
 
 
 class _Frame(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted({module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__)})
+        return sorted(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        # A module whose command is a keyword, such as `import`, has an underscore after its name.
-        for module in pkgutil.iter_modules(commands.__path__):
-            if module.name.rstrip("_") == cmd_name:
-                command: click.Command = import_module(f"{commands.__name__}.{module.name}").command
-                return command
-        return None
+        return import_module(f"{commands.__name__}.{_MODULES[cmd_name]}").command if cmd_name in _MODULES else None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _MODULES and not args[0].startswith("-") and not ctx.resilient_parsing:
+            ctx.fail(f"No such command {args[0]!r}.{_command_hint(args[0])}")
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -50,6 +55,12 @@ class _Frame(click.Group):
             message, code = _explain(error)
             click.echo(printable_lines(message), err=True)
             ctx.exit(code)
+
+
+def _command_hint(word: str) -> str:
+    from opconform.spec.spelling import suggest
+
+    return f" To run the specs there: opconform run {word}" if Path(word).exists() else suggest(word, _MODULES)
 
 
 def _explain(error: Exception) -> tuple[str, ExitCode]:

@@ -11,13 +11,7 @@ import click
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([KMGT])(?:i?B)?", re.IGNORECASE)
-
-
-def read_shard(text: str) -> tuple[int, int]:
-    match = re.fullmatch(r"(\d+)/(\d+)", text.strip())
-    if not match or not 1 <= int(match[1]) <= int(match[2]):
-        raise ValueError(f'"{text}" is not I/N with I from 1 to N, such as 2/4.')
-    return int(match[1]), int(match[2])
+_NAMES = re.compile(r"[\w.-]+(, *[\w.-]+)+")
 
 
 def read_size(text: str) -> int:
@@ -50,16 +44,24 @@ def stack(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
 def folder_option(default: str, help_text: str) -> Callable[[Command], Command]:
     """`--out DIR`."""
     folder = click.Path(path_type=Path)
-    return click.option("--out", type=folder, default=default, show_default=True, metavar="DIR", help=help_text)
+    return click.option("-o", "--out", type=folder, default=default, show_default=True, metavar="DIR", help=help_text)
 
 
-backend_option = click.option(
+def _names_option(*declarations: str, help_text: str, metavar: str = "NAME") -> Callable[[Command], Command]:
+    """Repeatable, and `a,b` gives two names. A comma in anything but a list of plain names is left alone."""
+
+    def split(ctx: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(name for text in texts for name in (re.split(", *", text) if _NAMES.fullmatch(text) else [text]))
+
+    return click.option(*declarations, multiple=True, callback=split, metavar=metavar, help=help_text)
+
+
+backend_option = _names_option(
     "-b",
     "--backend",
     "backends",
-    multiple=True,
     metavar="NAME[:KEY=VALUE,...]",
-    help="A backend, or FILE.py:Class. Repeatable.  [default: numpy, ort, native]",
+    help_text="A backend, or FILE.py:Class. Repeatable.  [default: numpy, ort, native]",
 )
 plugin_option = click.option(
     "--plugin", "plugins", multiple=True, metavar="FILE.py", help="A file that defines operators. Repeatable."
@@ -74,13 +76,11 @@ timeout_option = click.option(
     help="For one call of a backend. Its start-up does not count.",
 )
 out_option = folder_option("reports", "Gets report.json, report.html and junit.xml.")
-# The parameters are the fields of a Selection.
-selection_options = stack(
-    click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH]..."),
-    click.option("--op", "ops", multiple=True, metavar="NAME", help="Only this operator. Repeatable."),
-    click.option("--dtype", "dtypes", multiple=True, metavar="NAME", help="Only this dtype. Repeatable."),
-    click.option("--tag", "tags", multiple=True, metavar="NAME", help="Only cases with this tag. Repeatable."),
-    click.option("--skip-tag", "skip_tags", multiple=True, metavar="NAME", help="No case with this tag. Repeatable."),
-    click.option("-k", "texts", multiple=True, metavar="TEXT", help="Only cases whose id contains TEXT. Repeatable."),
-    click.option("--shard", type=read_shard, metavar="I/N", help="Only part I of N, by a hash of the id."),
+op_and_dtype_options = stack(
+    _names_option("--op", "ops", help_text="Only this operator. Repeatable."),
+    _names_option("--dtype", "dtypes", help_text="Only this dtype. Repeatable."),
+)
+known_options = stack(
+    click.option("--known", multiple=True, metavar="FILE", help="A known-failures file. Repeatable."),
+    click.option("--no-known", is_flag=True, help="Ignore the known failures that backends ship."),
 )

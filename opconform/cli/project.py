@@ -1,7 +1,7 @@
 """A project's defaults, from `[tool.opconform]` in the nearest pyproject.toml."""
 
 import os
-from collections.abc import Callable
+import re
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,8 @@ _SINGLE: dict[str, tuple[str, tuple[type, ...]]] = {
     **dict.fromkeys(("no-known", "strict", "fail-on-unsupported"), ("true or false", (bool,))),
     **dict.fromkeys(("out", "memory", "scheduler"), ("text", (str,))),
 }
+# The file of FILE.py:Class, and the value of a `library` option. One that starts at the home folder stays as it is.
+_PATH_IN_BACKEND = re.compile(r"^[^:~][^:]*\.py(?=:)|(?<=[:,]library=)[^,~][^,]*")
 
 
 def project_defaults(command: click.Command | None) -> dict[str, Any]:
@@ -72,27 +74,23 @@ def _read_default(word: str, value: Any, folder: Path) -> tuple[str, Any]:
         from opconform.spec.spelling import suggest
 
         raise ValueError(f"there is no such key.{suggest(word, [*_LISTS, *_SINGLE])}")
-    locate = _locator(key, folder)
     if key in _LISTS:
         items = value if isinstance(value, list) else [value]
         if not all(isinstance(item, str) for item in items):
             raise ValueError(f"expected text or a list of texts, but found {value!r}.")
-        return _LISTS[key], [locate(item) for item in items]
+        return _LISTS[key], [_locate(key, item, folder) for item in items]
     wanted, types = _SINGLE[key]
     if type(value) not in types:
         raise ValueError(f"expected {wanted}, but found {value!r}.")
-    return key.replace("-", "_"), locate(value)
+    return key.replace("-", "_"), _locate(key, value, folder)
 
 
-def _locator(key: str, folder: Path) -> Callable[[Any], Any]:
+def _locate(key: str, value: Any, folder: Path) -> Any:
     """Paths start from the file's folder, wherever under it the command is run."""
-
-    def locate(value: Any) -> Any:
-        if folder == Path() or not isinstance(value, str):
-            return value
-        if key in ("paths", "plugin", "known", "out"):
-            return str(folder / value)
-        file, colon, rest = value.partition(":")
-        return f"{folder / file}{colon}{rest}" if key == "backend" and file.endswith(".py") else value
-
-    return locate
+    if folder == Path():
+        return value
+    if key in ("paths", "plugin", "known", "out"):
+        return str(folder / value)
+    if key == "backend":
+        return _PATH_IN_BACKEND.sub(lambda path: str(folder / path[0]), value)
+    return value

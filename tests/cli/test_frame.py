@@ -15,6 +15,22 @@ def test_help_lists_the_commands_and_imports_nothing_heavy(opconform):
     assert "click" in imported and not imported & {"numpy", "rich", "yaml", "msgspec"}
 
 
+def test_no_summary_of_a_command_is_cut_short():
+    assert "..." not in CliRunner().invoke(main, ["--help"]).output.partition("Commands:")[2]
+
+
+@pytest.mark.parametrize(
+    ("typed", "backends"),
+    [
+        ("numpy,ort", ("numpy", "ort")),
+        ("ort:optimize=all,threads=8", ("ort:optimize=all,threads=8",)),
+        ("k.py:K:sizes=1,2", ("k.py:K:sizes=1,2",)),
+    ],
+)
+def test_a_comma_separates_backends_but_not_their_options(typed, backends):
+    assert main.get_command(None, "run").make_context("run", ["-b", typed]).params["backends"] == backends
+
+
 def test_version():
     assert CliRunner().invoke(main, ["--version"]).output == f"opconform {__version__}\n"
 
@@ -22,7 +38,11 @@ def test_version():
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
-        ("rnu", "No such command"),
+        ("runn", "No such command 'runn'. Did you mean \"run\"?"),
+        (".", "To run the specs there: opconform run ."),
+        ("run softmax", 'no file or folder "softmax". Did you mean --op softmax?'),
+        ("run -b numpy ort", "Did you mean --backend ort?"),
+        ("list --dtype float16 float32", "Did you mean --dtype float32?"),
         ("run --shard 0/2", "is not I/N"),
         ("run --shard 3/2", "is not I/N"),
         ("run --timeout 0", "positive number of seconds"),

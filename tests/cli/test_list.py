@@ -30,6 +30,7 @@ def listed(tmp_path, monkeypatch):
         ("", [A16, A32, B, C]),
         ("--op HuberLoss", [C]),
         ("--op IsNaN --op huber_loss --dtype fp16", [A16]),
+        ("--op isnan,huber_loss --dtype f64,f32", [A32, B, C]),
         ("--tag fast --skip-tag odd", [A16, A32]),
         ("-k a[float32, -k /c", [A32, C]),
     ],
@@ -37,6 +38,12 @@ def listed(tmp_path, monkeypatch):
 def test_filters(listed, arguments, ids):
     result = listed(arguments)
     assert (result.exit_code, result.stdout.splitlines()) == (0, ids)
+
+
+def test_a_folder_may_have_an_operators_name(listed, tmp_path):
+    (tmp_path / "relu").mkdir()
+    (tmp_path / "relu/a.yaml").write_text("op: relu\ncases: [{name: a, shape: 1}]")
+    assert listed("relu --op relu").stdout == "relu/a[float32,1]\n"
 
 
 def test_verbose(listed):

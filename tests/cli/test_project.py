@@ -4,6 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from opconform.cli import main
+from opconform.cli.project import project_defaults
 
 PLUGIN = '''
 from opconform import operator
@@ -31,6 +32,24 @@ def test_defaults_hold_from_any_folder_and_the_command_line_wins(opconform_in, t
     assert [result["status"] for result in run.results(backend="../k.py:K")] == ["pass", "unsupported"] * 2
     run = opconform_in(tmp_path, "run", "--seed", 8, "--no-fail-on-unsupported", "--out", "here")
     assert (run.code, run.report["seed"]) == (0, 8)
+
+
+@pytest.mark.parametrize(
+    ("written", "from_below"),
+    [
+        ("native:library=./libk.so", "native:library=../libk.so"),
+        ("native:guards=off,library=build/libk.so,threads=2", "native:guards=off,library=../build/libk.so,threads=2"),
+        ("k.py:K:library=libk.so", "../k.py:K:library=../libk.so"),
+        ("native:library=/opt/libk.so", "native:library=/opt/libk.so"),
+        ("~/k.py:K:library=~/libk.so", "~/k.py:K:library=~/libk.so"),
+        ("ort:provider=cuda", "ort:provider=cuda"),
+    ],
+)
+def test_a_backends_paths_start_from_the_project(tmp_path, monkeypatch, written, from_below):
+    (tmp_path / "pyproject.toml").write_text(f"[tool.opconform]\nbackend = '{written}'")
+    (tmp_path / "below").mkdir()
+    monkeypatch.chdir(tmp_path / "below")
+    assert project_defaults(main.get_command(None, "run")) == {"backends": [from_below]}
 
 
 @pytest.mark.parametrize(

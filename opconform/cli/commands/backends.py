@@ -1,5 +1,6 @@
 """`opconform backends`."""
 
+import sys
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING
 
@@ -13,8 +14,7 @@ if TYPE_CHECKING:
 
 @click.command("backends")
 @click.argument("named", nargs=-1, metavar="[BACKEND]...")
-@click.pass_context
-def command(ctx: click.Context, named: tuple[str, ...]) -> None:
+def command(named: tuple[str, ...]) -> None:
     """Show the installed backends, or why they cannot start.
 
     A BACKEND is what `run --backend` takes. The exit code is 3 if one that is named cannot start.
@@ -34,7 +34,7 @@ def command(ctx: click.Context, named: tuple[str, ...]) -> None:
                 facts, all_started = f"cannot start: {failure.remedy}", False
             click.echo(printable_lines(callee.label.ljust(width) + facts.replace("\n", "\n" + " " * width)))
     if named and not all_started:
-        ctx.exit(ExitCode.CANNOT_RUN)
+        sys.exit(ExitCode.CANNOT_RUN)
 
 
 def _facts(description: "Description") -> str:

@@ -1,5 +1,6 @@
 """`opconform diff`."""
 
+import sys
 from pathlib import Path
 
 import click
@@ -7,7 +8,7 @@ import click
 _FORMATS_BY_SUFFIX = {".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html"}
 
 
-@click.command()
+@click.command("diff")
 @click.argument("old", type=click.Path(path_type=Path, readable=False))
 @click.argument("new", type=click.Path(path_type=Path, readable=False))
 @click.option(
@@ -74,4 +75,4 @@ def command(
         print_diff(diff, everything=everything)
     else:
         write_output(encode(diff, everything=everything))
-    raise click.exceptions.Exit(diff.exit_code)
+    sys.exit(diff.exit_code)

@@ -12,8 +12,7 @@ _DEFAULT_SECONDS = 60.0
 
 @click.command("explore")
 @options.backend_option
-@click.option("--op", "ops", multiple=True, metavar="NAME", help="Only this operator. Repeatable.")
-@click.option("--dtype", "dtypes", multiple=True, metavar="NAME", help="Only this dtype. Repeatable.")
+@options.op_and_dtype_options
 @options.plugin_option
 @click.option("--seed", type=int, default=0, show_default=True, metavar="N", help="Decides which cases are drawn.")
 @click.option(
@@ -26,8 +25,7 @@ _DEFAULT_SECONDS = 60.0
 )
 @click.option("--count", type=click.IntRange(1), metavar="N", help="Draw this many cases: the same ones on every run.")
 @options.timeout_option
-@click.option("--known", multiple=True, metavar="FILE", help="A known-failures file. Repeatable.")
-@click.option("--no-known", is_flag=True, help="Ignore the known failures that backends ship.")
+@options.known_options
 @click.option("--no-shrink", is_flag=True, help="Save each finding's example only as it was drawn.")
 @options.folder_option("reports/explore", "Gets the reports, and a spec for each finding.")
 def command(**given: Any) -> None:

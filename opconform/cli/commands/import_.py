@@ -1,6 +1,7 @@
 """`opconform import`."""
 
 import shlex
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -104,7 +105,7 @@ def _finish(imported: "Imported", directory: Path, noun: str, plugins: tuple[str
         click.echo(printable(line))
     if not imported.drafts:
         click.echo(f"No {noun} makes a case, so nothing was written.", err=True)
-        click.get_current_context().exit(ExitCode.NOTHING_CHECKED)
+        sys.exit(ExitCode.NOTHING_CHECKED)
     total = imported.covered + sum(map(len, imported.left_out.values()))
     wrote = f"Wrote {counted(imported.cases, 'case')} of {counted(len(imported.drafts), 'operator')}"
     click.echo(f"{wrote}, covering {imported.covered:,} of {counted(total, noun)}.")

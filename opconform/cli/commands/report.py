@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 
-@click.command()
-@click.argument("path", metavar="REPORT.json", type=click.Path(path_type=Path, readable=False))
+@click.command("report")
+@click.argument("path", metavar="REPORT", type=click.Path(path_type=Path, readable=False))
 @click.option(
     "-o",
     "--out",
@@ -16,7 +16,8 @@ import click
 def command(path: Path, out: Path | None) -> None:
     """Render a run's report.json again.
 
-    Prints it, and writes its HTML and JUnit forms. Exits 0 whatever the run's verdict was.
+    REPORT is the file or its folder. Prints it, and writes its HTML and JUnit forms. Exits 0 whatever the
+    run's verdict was.
     """
     from opconform.report.files import refuse_overwriting, replace_files
     from opconform.report.html_file import encode_html

@@ -1,21 +1,25 @@
 """`opconform repro`."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from opconform.cli import options
+from opconform.core.errors import UsageError
 
 if TYPE_CHECKING:
+    from opconform.core.report import Report
+    from opconform.core.result import Result
     from opconform.report.screen import Screen, Style
     from opconform.triage.repro import Reproduction
 
 
 @click.command("repro")
-@click.argument("path", metavar="REPORT.json", type=click.Path(path_type=Path, readable=False))
-@click.argument("case_id", metavar="CASE_ID")
+@click.argument("path", metavar="REPORT", type=click.Path(path_type=Path, readable=False))
+@click.argument("case_id", required=False)
 @options.folder_option("repro", "Gets repro.yaml, repro.py and the files that they read.")
 @click.option("-b", "--backend", metavar="NAME", help="Take the failure on this backend of the report.")
 @click.option(
@@ -41,7 +45,7 @@ if TYPE_CHECKING:
 @click.option("--no-shrink", is_flag=True, help="Write the case as it is.")
 def command(
     path: Path,
-    case_id: str,
+    case_id: str | None,
     out: Path,
     backend: str | None,
     check: str | None,
@@ -51,10 +55,10 @@ def command(
     seconds: float,
     no_shrink: bool,
 ) -> None:
-    """Shrink a failure, and write it as a spec and a standalone script.
+    """Shrink a failure to a spec and a standalone script.
 
-    CASE_ID is a failing case of the report, or a part of its id that no other has. The backend and the plugins that
-    the report names are run.
+    REPORT is a report.json or its folder. CASE_ID is a failing case of it, or a part of its id that no other has; by
+    default, the example of the first finding. The backend and the plugins that the report names are run.
 
     \b
     Exit codes:
@@ -72,10 +76,10 @@ def command(
     from opconform.report.screen import Screen
     from opconform.report.text import check_name, listed
     from opconform.runner.writable import require_writable
-    from opconform.triage.repro import find_failures, reproduce
+    from opconform.triage.repro import reproduce
 
     report = read_report(path)
-    result, *others = find_failures(report, case_id, backend, check, variant)
+    result, *others = _failures(report, case_id, backend, check, variant)
     plugins = plugins or report.plugins
     load_plugins(plugins)
     require_writable(out, "--out")
@@ -93,6 +97,22 @@ def command(
         _describe(screen, done, out, was_shrunk=not no_shrink)
     screen.flush()
     sys.exit(0 if done and done.script.shows_fault else 1)
+
+
+def _failures(
+    report: "Report", case_id: str | None, backend: str | None, check: str | None, variant: str | None
+) -> list["Result"]:
+    from opconform.report.findings import group_failures
+    from opconform.triage.repro import find_failures
+
+    if case_id is not None:
+        return find_failures(report, case_id, backend, check, variant)
+    for finding in group_failures(report.results):
+        example = finding.example
+        with suppress(UsageError):  # the options ask for a later finding
+            return find_failures(report, example.id, backend or example.backend, check or example.check, variant)
+    such = "such " if backend or check or variant else ""
+    raise UsageError(f"the report has no {such}failure. To reproduce a known failure, give its case's id.")
 
 
 def _describe(screen: "Screen", done: "Reproduction", out: Path, *, was_shrunk: bool) -> None:

@@ -7,11 +7,12 @@ import click
 
 from opconform.cli import options
 from opconform.cli.outcome import show_and_exit
+from opconform.cli.selection import selection_options
 
 
 @click.command("run")
 @options.backend_option
-@options.selection_options
+@selection_options
 @options.plugin_option
 @options.seed_option
 @click.option("-j", "--jobs", type=click.IntRange(1), metavar="N", help="Workers.  [default: the usable cores]")
@@ -33,8 +34,7 @@ from opconform.cli.outcome import show_and_exit
 @click.option("--in-process", is_flag=True, help="Run the backends in this process, for a debugger. No timeout holds.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @click.option("--max-failures", type=click.IntRange(1), metavar="N", help="Stop after this many failing results.")
-@click.option("--known", multiple=True, metavar="FILE", help="A known-failures file. Repeatable.")
-@click.option("--no-known", is_flag=True, help="Ignore the known failures that backends ship.")
+@options.known_options
 @click.option(
     "--update-known",
     type=click.Path(dir_okay=False, path_type=Path),
