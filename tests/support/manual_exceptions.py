@@ -1,0 +1,33 @@
+"""The blocks of the manual that are not followed as written. By page, and then by how a block begins."""
+
+SUITE = "is the whole suite"
+GPU = "needs a GPU provider"
+FRAMEWORK = "needs a framework"
+
+# Each with the reason. They are still parsed, and an opconform command by the real command line.
+NOT_RUN = {
+    "README.md": {"make run": SUITE},
+    "ci.md": {"pip install '.[dask]'": "needs a cluster"},
+    "defects.md": {
+        "pip install --no-deps --target old": "installs an older ONNX Runtime",
+        ".venv/bin/python -m benchmarks.real_bugs": "installs several releases and frameworks",
+    },
+    "frameworks.md": {
+        "pip install torch": FRAMEWORK,
+        "row.direct(": FRAMEWORK,
+        "opconform run -b torch:compile=true": FRAMEWORK,
+        "export JAX_COMPILATION_CACHE_DIR": FRAMEWORK,
+    },
+    "onnxruntime.md": {
+        "opconform run -b ort\n": SUITE,
+        "pip uninstall -y onnxruntime": GPU,
+        "pip install onnxruntime-ep-webgpu": GPU,
+        "micromamba create": GPU,
+    },
+}
+
+# Each with the file that it quotes, which runs as part of the page or of the suite.
+EXCERPTS = {
+    "onnxruntime.md": {'@forward("rsqrt"': "backends/opconform_ort/graphs/elementwise.py"},
+    "triage.md": {"def reproducer(": "examples/faulty_kernels.py"},
+}
