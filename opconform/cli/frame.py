@@ -45,7 +45,8 @@ class _Frame(click.Group):
             click.echo("Interrupted.", err=True)
             ctx.exit(ExitCode.INTERRUPTED)
         except BrokenPipeError:
-            discard_output()
+            # The reader has gone, as `head` does, and Python would complain as it flushed on exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(_CLOSED_PIPE_EXIT_CODE)
         except Exception as error:
             from opconform.report.text import printable_lines
@@ -74,11 +75,6 @@ def _explain(error: Exception) -> tuple[str, ExitCode]:
         return f"Error: {error}", ExitCode.CANNOT_RUN
     hint = f"Set {_TRACEBACK_VARIABLE}=1 to see where."
     return f"Error: opconform itself failed with {type(error).__name__}: {error}\n{hint}", ExitCode.CANNOT_RUN
-
-
-def discard_output() -> None:
-    """For when the reader has gone, as `head` does: Python would complain as it flushed on exit."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @click.group(cls=_Frame, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

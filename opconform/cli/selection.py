@@ -61,8 +61,8 @@ def plan_or_exit(filters: dict[str, Any], plugins: Sequence[str], *, audit_seed:
     """Exits, with the reason, if no case is selected."""
     from opconform.ops.registry import load_plugins
     from opconform.report.text import printable
-    from opconform.runner.plan import Selection, make_plan
     from opconform.runner.exit_reasons import why_empty
+    from opconform.runner.plan import Selection, make_plan
 
     load_plugins(plugins)
     plan = make_plan(Selection(**filters), audit_seed=audit_seed)

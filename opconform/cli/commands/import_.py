@@ -96,6 +96,7 @@ def model(file: Path, directory: Path, grad: bool, plugins: tuple[str, ...], **c
 def _finish(imported: "Imported", directory: Path, noun: str, plugins: tuple[str, ...]) -> None:
     from opconform.importers.folder import LEFT_OUT, write_folder
     from opconform.importers.outcome import account
+    from opconform.report.rerun import plugin_words
     from opconform.report.text import counted, printable
 
     if imported.drafts:
@@ -111,5 +112,5 @@ def _finish(imported: "Imported", directory: Path, noun: str, plugins: tuple[str
     click.echo(f"{wrote}, covering {imported.covered:,} of {counted(total, noun)}.")
     if imported.left_out:
         click.echo(printable(f"{directory / LEFT_OUT} names each of the others."))
-    words = ["opconform", "run", str(directory), *(word for plugin in plugins for word in ("--plugin", plugin))]
+    words = ["opconform", "run", str(directory), *plugin_words(plugins)]
     click.echo(f"\n    {printable(shlex.join(words))}")

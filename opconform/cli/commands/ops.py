@@ -38,13 +38,12 @@ def command(names: tuple[str, ...], markdown: bool, plugins: tuple[str, ...]) ->
 
 
 def _find(name: str) -> "Operator":
-    from opconform.ops.registry import all_operators, find_operator
-    from opconform.spec.spelling import quoted, suggest
+    from opconform.spec.names import parse_operator
 
-    if operator := find_operator(name.replace("-", "_")):
-        return operator
-    hint = suggest(name, [operator.name for operator in all_operators()])
-    raise UsageError(f"there is no operator {quoted(name)}.{hint or ' If a plugin defines it, pass --plugin FILE.py.'}")
+    try:
+        return parse_operator(name)
+    except ValueError as error:
+        raise UsageError(str(error)) from None
 
 
 def _listed(operators: Sequence["Operator"]) -> Iterator[str]:

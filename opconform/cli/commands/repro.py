@@ -117,7 +117,7 @@ def _failures(
 
 def _describe(screen: "Screen", done: "Reproduction", out: Path, *, was_shrunk: bool) -> None:
     from opconform.report.rerun import quote
-    from opconform.report.text import counted, shorten
+    from opconform.report.text import LONGEST_MESSAGE, counted, shorten
     from opconform.triage.script.choose import SCRIPT, SPEC
 
     def command_line(*words: object) -> tuple[str, "Style"]:
@@ -131,7 +131,7 @@ def _describe(screen: "Screen", done: "Reproduction", out: Path, *, was_shrunk: 
             ("shrunk   ", "faint"), f"from {sizes}, in {counted(done.shrunk.tried, 'try', 'tries')}{ending}"
         )
     screen.line(("case     ", "faint"), seen.case.id)
-    screen.paragraph((f"{seen.verdict.status:<9}", "bad"), shorten(seen.verdict.message, 400))
+    screen.paragraph((f"{seen.verdict.status:<9}", "bad"), shorten(seen.verdict.message, LONGEST_MESSAGE))
     screen.line(("spec     ", "faint"), command_line("opconform", "run", out / SPEC, *done.rerun))
     screen.line(("script   ", "faint"), command_line("python", out / SCRIPT))
     screen.paragraph(("needs    ", "faint"), script.needs + (f" ({script.shortfall})" if script.shortfall else ""))
