@@ -103,7 +103,9 @@ class _Examination:
             for deviation in (frequencies(law, positions, self.dtype), dependence(positions)):
                 self.verdict.worst_ratio = max(self.verdict.worst_ratio or 0.0, deviation.ratio)
                 if deviation.ratio > 1:
-                    self._fail("distribution", f"{deviation.finding} ({deviation.ratio:.3g} × allowed)")
+                    lowest, highest = outputs[0].min(), outputs[0].max()
+                    collapse = f"; every draw is {lowest:.7g}" if lowest == highest else ""
+                    self._fail("distribution", f"{deviation.finding} ({deviation.ratio:.3g} × allowed){collapse}")
 
     def _test_other_seeds(self, law: Law, first: Array, seed: float | None) -> None:
         """A seed must matter, and to every element."""

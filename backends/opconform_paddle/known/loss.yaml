@@ -35,14 +35,19 @@ known:
       - "truncated_gaussian_random/edge.law[bfloat16,shape=(64,128),mean=8,seed=7]"
       - "truncated_gaussian_random/edge.law[float32,shape=(64,128),mean=-8,seed=7]"
       - "truncated_gaussian_random/edge.law[float32,shape=(64,128),mean=8,seed=7]"
+      - "truncated_gaussian_random/far-above[*"
+      - "truncated_gaussian_random/far-below[*"
     check: distribution
     when: {device: cpu}
     kind: defect
     reason: >-
       The draws collapse when the mean lies far outside the bounds. With mean 8 and std 1 on [-2, 2] every draw is -2,
-      though nearly all of the law lies between 1 and 2.
+      though nearly all of the law lies between 1 and 2. At nine deviations, float64 collapses too.
 
-  - case: ["truncated_gaussian_random/no-room[*", "truncated_gaussian_random/no-spread[*"]
+  - case:
+      - "truncated_gaussian_random/no-room[*"
+      - "truncated_gaussian_random/no-spread[*"
+      - "truncated_gaussian_random/empty-without-spread[*"
     check: rejection
     when: {device: cpu}
     kind: limitation

@@ -144,7 +144,7 @@ known:
       In float32 the vector loop of the square root gives NaN for inf. For eight rows of [inf, 1] each norm is NaN, and
       should be inf.
 
-  - case: ["norm/no-axis-at-all[*", "norm/no-such-axis[*"]
+  - case: ["norm/no-axis-at-all[*", "norm/no-such-axis[*", "norm/empty-without-that-axis[*"]
     check: rejection
     status: [fail, crash]
     when: {device: cpu}

@@ -18,7 +18,10 @@ known:
       uniform draw. That is 0 far too often, and then accepts anything. Of 100,000 standard normal draws in [2, 10],
       over 1,000 exceed 7 in bfloat16 and over 100 in float16, where each has a chance of 6e-11.
 
-  - case: ["truncated_gaussian_random/no-spread[*", "truncated_gaussian_random/no-room[*a=1,b=1]"]
+  - case:
+      - "truncated_gaussian_random/no-spread[*"
+      - "truncated_gaussian_random/empty-without-spread[*"
+      - "truncated_gaussian_random/no-room[*a=1,b=1]"
     check: rejection
     when: {device: cpu, compile: "false"}
     kind: limitation
