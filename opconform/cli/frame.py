@@ -5,7 +5,6 @@ import os
 import pkgutil
 import sys
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import click
@@ -61,7 +60,7 @@ class _Frame(click.Group):
 def _command_hint(word: str) -> str:
     from opconform.spec.spelling import suggest
 
-    return f" To run the specs there: opconform run {word}" if Path(word).exists() else suggest(word, _MODULES)
+    return " To run the specs there, put `run` before it." if os.access(word, os.F_OK) else suggest(word, _MODULES)
 
 
 def _explain(error: Exception) -> tuple[str, ExitCode]:

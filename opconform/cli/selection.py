@@ -1,9 +1,9 @@
 """The arguments and options that choose cases, for `run`, `list` and `check`."""
 
+import os
 import re
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -25,7 +25,7 @@ def _read_shard(text: str) -> tuple[int, int]:
 def _refuse_names(ctx: click.Context, parameter: click.Parameter, paths: tuple[str, ...]) -> tuple[str, ...]:
     """A name without its option, like the second in `--op relu tanh`, arrives here as a path."""
     for path in paths:
-        if not Path(path).exists() and (option := _option_for(path)):
+        if not os.access(path, os.F_OK) and (option := _option_for(path)):
             raise click.UsageError(f'there is no file or folder "{path}". Did you mean {option} {path}?')
     return paths
 
@@ -48,7 +48,7 @@ def _option_for(name: str) -> str | None:
 
 # The parameters are the fields of a Selection.
 selection_options = options.stack(
-    click.argument("paths", nargs=-1, callback=_refuse_names, metavar="[PATH]..."),
+    click.argument("paths", nargs=-1, type=click.Path(readable=False), callback=_refuse_names, metavar="[PATH]..."),
     options.op_and_dtype_options,
     click.option("--tag", "tags", multiple=True, metavar="NAME", help="Only cases with this tag. Repeatable."),
     click.option("--skip-tag", "skip_tags", multiple=True, metavar="NAME", help="No case with this tag. Repeatable."),

@@ -39,7 +39,9 @@ def test_version():
     ("arguments", "complaint"),
     [
         ("runn", "No such command 'runn'. Did you mean \"run\"?"),
-        (".", "To run the specs there: opconform run ."),
+        (".", "To run the specs there, put `run` before it."),
+        pytest.param("a" * 300, "No such command", id="a long word"),
+        pytest.param("list " + "a" * 300, "too long", id="a long path"),
         ("run softmax", 'no file or folder "softmax". Did you mean --op softmax?'),
         ("run -b numpy ort", "Did you mean --backend ort?"),
         ("list --dtype float16 float32", "Did you mean --dtype float32?"),
