@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
@@ -15,12 +16,15 @@ from opconform.report.files import write_reports
 from support.browser import CHROMIUM, chromium, open_report
 from support.large_report import large_report
 
+if TYPE_CHECKING:
+    from playwright.sync_api import Browser
+
 RESULTS = 100_000
 FAILING_SHARES = (0.0, 0.01, 1.0)
 REPEATS = 3
 
 
-def seconds_to_open(browser, path):
+def seconds_to_open(browser: "Browser", path: Path) -> float:
     """From navigation until the first frame that shows the matrix."""
     times = []
     for _ in range(REPEATS):
@@ -33,7 +37,7 @@ def seconds_to_open(browser, path):
     return statistics.median(times)
 
 
-def main():
+def main() -> None:
     if not CHROMIUM:
         sys.exit("Chromium is not on PATH.")
     with tempfile.TemporaryDirectory() as name, chromium() as browser:

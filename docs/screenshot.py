@@ -10,6 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from playwright.sync_api import Browser
+
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "tests"))
 
@@ -28,7 +30,7 @@ known:
 HEIGHT, OVERVIEW_WIDTH, PANEL_WIDTH = 660, 1000, 620
 
 
-def run(folder):
+def run(folder: Path) -> Path:
     shutil.copytree(ROOT / "specs", folder / "specs")
     shutil.copy(ROOT / "tests/report/project/my_kernels.py", folder)
     (folder / "known.yaml").write_text(KNOWN)
@@ -40,7 +42,7 @@ def run(folder):
     return folder / "reports" / "report.html"
 
 
-def photograph(browser, report):
+def photograph(browser: Browser, report: Path) -> None:
     """The page as it opens, and beside it one failure in the dark theme."""
     page = browser.new_page(viewport={"width": OVERVIEW_WIDTH, "height": HEIGHT})
     open_report(page, report)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from opconform.checks.expectation import Expectation
-from opconform.core.dtypes import FLOATS, FORMATS, Array, Scalar, widen
+from opconform.core.dtypes import FLOATS, FORMATS, Array, Scalar, index_of, widen
 from opconform.core.result import Mismatch
 
 _PIECE = 2**15
@@ -73,7 +73,7 @@ def compare(got: Array, expectation: Expectation) -> Comparison:
 def _mismatches(piece: Piece, shape: tuple[int, ...]) -> Iterator[Mismatch]:
     places = np.flatnonzero(piece.ratios > 1)
     for place in places[np.argsort(-piece.ratios[places], kind="stable")[:_MISMATCHES_KEPT]]:
-        index = tuple(map(int, np.unravel_index(piece.start + place, shape)))
+        index = index_of(piece.start + place, shape)
         allowance = 0.0 if piece.allowance is None else float(piece.allowance[place])
         got, expected = _element(piece.got, place), _element(piece.expected, place)
         yield Mismatch(index, got, expected, allowance, float(piece.ratios[place]))

@@ -15,7 +15,7 @@ from opconform.checks.perturbation import estimated_bounds
 from opconform.checks.tracing import plain_outputs
 from opconform.checks.trial import Trial
 from opconform.checks.verdict import Verdict
-from opconform.core.dtypes import FORMATS, Array, widen
+from opconform.core.dtypes import FORMATS, Array, index_of, widen
 from opconform.core.result import Evidence, Mismatch
 from opconform.ops.evaluate import quietly
 from opconform.spec.draw import generator
@@ -206,7 +206,7 @@ def _in_groups(differences: _Differences, array: Array, noun: str) -> Verdict:
         span = max(split(span, 2), key=lambda half: np.nan_to_num(excess(half)))
     one = differences.of_elements([span.start])
     assert one.allowance is not None
-    index = tuple(map(int, np.unravel_index(span.start, array.shape)))
+    index = index_of(span.start, array.shape)
     value, expected, allowance = float(got[span.start]), float(one.values[0]), float(one.allowance[0])
     worst = Mismatch(
         index,

@@ -14,6 +14,8 @@ from opconform.core.result import FAILING, Result
 from opconform.core.serialise import case_to_json
 from opconform.ops.registry import get_operator
 
+_WITHOUT_VARIANTS = {"output": check_output, "distribution": check_distribution, "rejection": check_rejection}
+
 
 def planned_checks(case: Case) -> list[tuple[Check, str]]:
     """The check and the variant of each result that a backend gets for this case."""
@@ -21,7 +23,7 @@ def planned_checks(case: Case) -> list[tuple[Check, str]]:
         return [("rejection", "")]
     if get_operator(case.op).random(case.attrs):
         return [("distribution", "")]
-    return [("output", ""), *(("gradient", _variant(names)) for names in case.grad)]
+    return [("output", ""), *(("gradient", variant_of(names)) for names in case.grad)]
 
 
 def run_case(case: Case, seed: int, callees: Sequence[Callee]) -> list[Result]:
@@ -30,19 +32,17 @@ def run_case(case: Case, seed: int, callees: Sequence[Callee]) -> list[Result]:
     if case.skip is not None:
         return [_result(case, callee, *key, Verdict("skip", case.skip)) for callee in callees for key in planned]
     trial = Trial(case, seed)
-    return [_result(case, callee, *key, _verdict(trial, callee, *key)) for callee in callees for key in planned]
+    return [_result(case, callee, *key, verdict_of(trial, callee, *key)) for callee in callees for key in planned]
 
 
-def _variant(names: Sequence[str]) -> str:
+def variant_of(names: Sequence[str]) -> str:
     return f"wrt={','.join(names)}"
 
 
-def _verdict(trial: Trial, callee: Callee, check: Check, variant: str) -> Verdict:
+def verdict_of(trial: Trial, callee: Callee, check: Check, variant: str) -> Verdict:
     if check == "gradient":
-        return check_gradient(trial, callee, next(names for names in trial.case.grad if _variant(names) == variant))
-    return {"output": check_output, "distribution": check_distribution, "rejection": check_rejection}[check](
-        trial, callee
-    )
+        return check_gradient(trial, callee, next(names for names in trial.case.grad if variant_of(names) == variant))
+    return _WITHOUT_VARIANTS[check](trial, callee)
 
 
 def _result(case: Case, callee: Callee, check: Check, variant: str, verdict: Verdict) -> Result:

@@ -10,7 +10,7 @@ import numpy as np
 from opconform.checks.statistics import ALPHA, FALSE_ALARM_RATE, dependence, frequencies
 from opconform.checks.trial import Trial
 from opconform.checks.verdict import Verdict, unless_well_formed
-from opconform.core.dtypes import Array, widen
+from opconform.core.dtypes import Array, index_of, widen
 from opconform.core.exchange import Callee
 from opconform.core.result import Evidence, FaultKind, Mismatch
 from opconform.ops.evaluate import apply, quietly
@@ -129,7 +129,7 @@ class _Examination:
         self._fail_at("distribution", stuck, first, f"are the same for {others + 1} seeds")
 
     def _fail_at(self, kind: FaultKind, wrong: Array, values: Array, predicate: str) -> None:
-        index = tuple(map(int, np.unravel_index(np.argmax(wrong), wrong.shape)))
+        index = index_of(np.argmax(wrong), wrong.shape)
         count, got = int(np.count_nonzero(wrong)), values[index].item()
         message = f"{count} of {wrong.size} elements {predicate}, the first at {list(index)}: {got:.7g}"
         self._fail(

@@ -15,7 +15,7 @@ FALSE_ALARM_RATE = 1e-9
 ALPHA = FALSE_ALARM_RATE / 6
 
 _TAILS = 10.0 ** np.arange(-5, -1.9, 0.5)
-_LEVELS = np.concatenate([_TAILS, np.arange(1, 32) / 32, 1 - _TAILS[::-1]])
+LEVELS = np.concatenate([_TAILS, np.arange(1, 32) / 32, 1 - _TAILS[::-1]])
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,9 @@ class Deviation:
 def frequencies(law: Law, positions: Array, dtype: str) -> Deviation:
     """Count the draws between every pair of quantiles, and bound each count's chance by Chernoff's inequality."""
     count = positions.size
-    least, most = law.chance_below(_LEVELS, dtype)
-    levels, least, most = (np.concatenate([[0.0], column, [1.0]]) for column in (_LEVELS, least, most))
-    below = np.concatenate([[0], np.searchsorted(np.sort(positions), _LEVELS), [count]])
+    least, most = law.chance_below(LEVELS, dtype)
+    levels, least, most = (np.concatenate([[0.0], column, [1.0]]) for column in (LEVELS, least, most))
+    below = np.concatenate([[0], np.searchsorted(np.sort(positions), LEVELS), [count]])
     start, stop = np.triu_indices(levels.size, 1)
     seen = (below[stop] - below[start]) / count
     nearest = np.clip(seen, np.maximum(least[stop] - most[start], 0), most[stop] - least[start])

@@ -113,3 +113,13 @@ def widen(values: Array) -> Array:
         return values
     with np.errstate(invalid="ignore"):  # a signalling NaN
         return values.astype(np.float64)
+
+
+def bits_of(array: Array) -> Array:
+    """For comparisons in which a NaN equals itself, and the two zeros differ."""
+    return array.view(f"u{array.itemsize}")
+
+
+def index_of(place: int | np.integer[Any], shape: Shape) -> Shape:
+    """The index of the element at a place in row-major order."""
+    return tuple(map(int, np.unravel_index(place, shape)))

@@ -10,6 +10,7 @@ from opconform.core.errors import Location
 Status: TypeAlias = Literal["pass", "fail", "error", "crash", "timeout", "unsupported", "skip", "xfail", "xpass"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 FAILING: frozenset[Status] = frozenset({"fail", "error", "crash", "timeout"})
+PASSING: frozenset[Status] = frozenset({"pass", "xpass"})
 NOT_RUN: frozenset[Status] = frozenset({"unsupported", "skip"})
 
 FaultKind: TypeAlias = Literal[

@@ -10,7 +10,7 @@ from pathlib import Path
 import onnx
 
 from opconform.checks.distribution import law_of
-from opconform.checks.tracing import plain_outputs
+from opconform.checks.tracing import reference_outputs
 from opconform.checks.trial import Trial
 from opconform.core.case import Case
 from opconform.core.dtypes import FLOATS
@@ -99,7 +99,7 @@ def _try(translation: Translation, case: Case) -> None:
         trial.once(law_of, None)
     # Opset 22 took a window away from ceil_mode, so that is compared at any size.
     elif case.elements <= _MOST_ELEMENTS_TO_TRY or case.attrs.get("ceil_mode"):
-        ours = trial.once(lambda it: plain_outputs(it, it.arguments()))
+        ours = trial.once(reference_outputs)
         for (name, output), array in zip(trial.outputs.items(), ours, strict=True):
             theirs = translation.outputs.get(name)
             if theirs and theirs.shape != array.shape and not output.data_dependent_shape:

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from opconform.core.dtypes import ALL, INTEGERS, SIGNED, UNSIGNED, Shape
-from opconform.core.result import Result
+from opconform.core.result import PASSING, Result
 from opconform.report.recorded import as_list, recorded_inputs
 from opconform.report.text import listed
 
@@ -82,7 +82,7 @@ class Passing:
         self._traits: dict[tuple[str, str, str], list[Traits]] = {}
         self._conditions: dict[frozenset[int], list[Condition]] = {}
         for result in results:
-            if result.status in ("pass", "xpass"):
+            if result.status in PASSING:
                 self._results[result.backend, result.op, result.check].append(result)
 
     def beside(self, failures: Sequence[Result]) -> list[Traits]:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from opconform.core.result import FAILING, Result, Status
+from opconform.core.result import FAILING, PASSING, Result, Status
 from opconform.report.conditions import Condition, Passing, Traits, traits_of
 from opconform.report.text import listed
 
@@ -199,7 +199,7 @@ def _elsewhere(group: Sequence[Result], outcomes: Mapping[str, _Outcomes]) -> st
         for backend, statuses in outcomes.items()
         if backend != group[0].backend
     }
-    passes = [backend for backend, statuses in seen.items() if statuses <= {"pass", "xpass"}]
+    passes = [backend for backend, statuses in seen.items() if statuses <= PASSING]
     fails = [backend for backend, statuses in seen.items() if statuses <= {*FAILING, "xfail"}]
     return "; ".join(f"{verb} on {listed(names)}" for verb, names in (("pass", passes), ("fail", fails)) if names)
 

@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 
 from opconform.core.case import Layout
-from opconform.core.dtypes import Array, Shape
+from opconform.core.dtypes import Array, Shape, bits_of, index_of
 from opconform.core.exchange import Change
 
 # Every copy starts on such a boundary, so that a kernel takes the same path on every run.
-_ALIGNMENT = 64
+ALIGNMENT = 64
 _MARGIN = 64
 # A NaN in every float type, so that a kernel that reads the padding shows it.
 _PADDING = 0xFF
@@ -28,8 +28,8 @@ class LaidOut:
         size = math.prod(shape) * original.itemsize
         # A kernel that ignores negative strides reads on from the first element, which is stored last.
         slack = size if layout == "reversed" else 0
-        self._memory = np.empty(size + slack + 2 * (_MARGIN + _ALIGNMENT), np.uint8)
-        start = _MARGIN + -self._memory.ctypes.data % _ALIGNMENT + (original.itemsize if layout == "unaligned" else 0)
+        self._memory = np.empty(size + slack + 2 * (_MARGIN + ALIGNMENT), np.uint8)
+        start = _MARGIN + -self._memory.ctypes.data % ALIGNMENT + (original.itemsize if layout == "unaligned" else 0)
         self._extent = start, start + size
         self._storage: Array = np.ndarray(shape, original.dtype, self._memory, start)
         small = self._memory.size <= _SNAPSHOT_BYTES
@@ -44,9 +44,9 @@ class LaidOut:
         if self._snapshot is not None and self._snapshot == self._memory.tobytes():
             return None
         now = _arranged(self._storage, self._layout)
-        differs = _bits(now) != _bits(self._original)
+        differs = bits_of(now) != bits_of(self._original)
         if count := int(np.count_nonzero(differs)):
-            index = tuple(map(int, np.unravel_index(np.argmax(differs), now.shape)))
+            index = index_of(np.argmax(differs), now.shape)
             return Change(argument, position, count, index, self._original[index].item(), now[index].item())
         if spoiled := sum(int(np.count_nonzero(padding != _PADDING)) for padding in self._padding()):
             return Change(argument, position, math.ceil(spoiled / now.itemsize), None, None, None)
@@ -61,10 +61,6 @@ class LaidOut:
             if self._storage.ndim > 1:
                 parts.append(by_byte[..., 1::2, ::2, :])
         return parts
-
-
-def _bits(array: Array) -> Array:
-    return array.view(f"u{array.itemsize}")
 
 
 def _storage_shape(shape: Shape, layout: Layout) -> Shape:

@@ -9,9 +9,9 @@ from pathlib import Path
 from opconform.checks import audit
 from opconform.core.case import Case
 from opconform.core.errors import UsageError
-from opconform.ops.registry import all_operators, find_operator
 from opconform.spec.load import load_cases, shipped_suite
-from opconform.spec.spelling import parse_dtype, suggest
+from opconform.spec.names import parse_operator
+from opconform.spec.spelling import parse_dtype
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +28,10 @@ class Selection:
 
     @cached_property
     def op_names(self) -> frozenset[str]:
-        return frozenset(map(_operator_name, self.ops))
+        try:
+            return frozenset(parse_operator(word).name for word in self.ops)
+        except ValueError as error:
+            raise UsageError(f"--op: {error}") from None
 
     @cached_property
     def dtype_names(self) -> frozenset[str]:
@@ -36,6 +39,10 @@ class Selection:
             return frozenset(map(parse_dtype, self.dtypes))
         except ValueError as error:
             raise UsageError(f"--dtype: {error}") from None
+
+    def validate(self) -> None:
+        """Raises UsageError for an unknown operator or dtype."""
+        _ = self.op_names, self.dtype_names
 
     def loads(self, op: str, dtype: str) -> bool:
         return (not self.ops or op in self.op_names) and (not self.dtypes or dtype in self.dtype_names)
@@ -69,7 +76,7 @@ class Plan:
 
 def make_plan(selection: Selection, audit_seed: int | None) -> Plan:
     """With a seed, the reference is asked about each hand-written case that will run. Raises UsageError."""
-    _ = selection.op_names, selection.dtype_names
+    selection.validate()
 
     loaded = load_cases(
         [Path(path) for path in selection.paths] or [shipped_suite()],
@@ -85,10 +92,3 @@ def shard_of(case_id: str, count: int) -> int:
     """By the id alone, so that a case keeps its shard when others come and go."""
     digest = hashlib.blake2b(case_id.encode(errors="replace"), digest_size=8).digest()
     return int.from_bytes(digest, "little") % count + 1
-
-
-def _operator_name(word: str) -> str:
-    if (operator := find_operator(word)) is None:
-        names = [operator.name for operator in all_operators()]
-        raise UsageError(f'--op: there is no operator "{word}".{suggest(word, names)}')
-    return operator.name

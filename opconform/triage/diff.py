@@ -8,7 +8,7 @@ from enum import Enum
 
 from opconform.core.errors import UsageError
 from opconform.core.report import Report
-from opconform.core.result import FAILING, NOT_RUN, Result
+from opconform.core.result import FAILING, NOT_RUN, PASSING, Result
 from opconform.report.matrix import backend_labels
 from opconform.report.text import counted
 from opconform.report.verdict import Verdict
@@ -16,7 +16,6 @@ from opconform.runner.exit_codes import ExitCode
 
 # Below this share of the allowance, an error can change many times over and mean nothing.
 _DRIFT_FLOOR = 0.01
-_PASSING = ("pass", "xpass")
 _FATAL = ("crash", "timeout")
 
 
@@ -147,7 +146,7 @@ def _paired(old: Report, new: Report, pairs: Sequence[tuple[str, str]]) -> dict[
 
 def _category(change: Change) -> Category | None:
     old, new = (result.status if result else None for result in (change.old, change.new))
-    if old == new or (old in _PASSING and new in _PASSING):
+    if old == new or (old in PASSING and new in PASSING):
         return None
     if new in FAILING:
         # A wrong value that becomes a crash costs more than it did.
@@ -156,16 +155,16 @@ def _category(change: Change) -> Category | None:
         return None if old is None or old in NOT_RUN else Category.UNCHECKED
     if old in (None, "skip"):
         return None if new == "unsupported" else Category.ADDED
-    if old in _PASSING:
+    if old in PASSING:
         # That a failure is known does not make it old.
         return Category.LOST_SUPPORT if new == "unsupported" else Category.NEW_FAILURE
-    if new in _PASSING:
+    if new in PASSING:
         return Category.GAINED_SUPPORT if old == "unsupported" else Category.FIXED
     return Category.OTHER
 
 
 def _drift(change: Change, factor: float) -> Category | None:
-    if change.latest.status not in _PASSING:
+    if change.latest.status not in PASSING:
         return None
     growth = change.growth
     return Category.LESS_ACCURATE if growth >= factor else Category.MORE_ACCURATE if growth <= 1 / factor else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from opconform.core.report import BackendRecord
-from opconform.core.result import FAILING, Result
+from opconform.core.result import FAILING, PASSING, Result
 from opconform.report.findings import group_failures
 from opconform.report.rerun import rerun_command
 from opconform.report.text import LONGEST_MESSAGE, check_name, counted, format_ratio, listed, shorten, version_names
@@ -83,7 +83,7 @@ def _tone(diff: Diff, category: Category) -> Literal["good", "bad", "doubtful", 
 
 def _by_cause(diff: Diff, changes: Sequence[Change]) -> Iterator[tuple[str, list[str], list[Change]]]:
     by_key = {change.latest.key: change for change in changes}
-    results = [result for result in diff.new.results if result.key in by_key or result.status in ("pass", "xpass")]
+    results = [result for result in diff.new.results if result.key in by_key or result.status in PASSING]
     for finding in group_failures(results, {*FAILING, "xfail"}):
         members = [finding.example, *(result for result in finding.results if result is not finding.example)]
         yield finding.title, [*finding.conditions, *finding.patterns], [by_key[result.key] for result in members]
@@ -115,4 +115,4 @@ def _row(change: Change, *, drift: bool) -> Row:
 def _message(category: Category, change: Change) -> str:
     if category is Category.FIXED and change.old:
         return f"was: {change.old.message}"
-    return change.new.message if change.new and change.new.status not in ("pass", "xpass") else ""
+    return change.new.message if change.new and change.new.status not in PASSING else ""

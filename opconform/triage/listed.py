@@ -7,15 +7,11 @@ from typing import Any
 import numpy as np
 
 from opconform.core.case import Case, InputSpec, Source
-from opconform.core.dtypes import FLOATS, Array, Scalar, name_of, numpy_dtype, round_to, widen
+from opconform.core.dtypes import FLOATS, Array, Scalar, bits_of, index_of, name_of, numpy_dtype, round_to, widen
 
 # More elements than this are unreadable in a spec or a script, and go to a file.
 MOST_LISTED = 256
 _MOST_EXCEPTIONS = 16
-
-
-def bits_of(array: Array) -> Array:
-    return array.view(f"u{array.itemsize}")
 
 
 def with_array(spec: InputSpec, array: Array) -> InputSpec:
@@ -53,7 +49,7 @@ def sparse_form(array: Array) -> tuple[Scalar, list[tuple[tuple[int, ...], Scala
     others = np.flatnonzero(bits_of(flat) != patterns[usual])
     if others.size > _MOST_EXCEPTIONS or (numbers := short_numbers(flat[[first[usual], *others]])) is None:
         return None
-    indexes = [tuple(map(int, np.unravel_index(place, array.shape))) for place in others]
+    indexes = [index_of(place, array.shape) for place in others]
     return numbers[0], list(zip(indexes, numbers[1:], strict=True))
 
 

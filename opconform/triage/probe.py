@@ -2,10 +2,7 @@
 
 from dataclasses import dataclass
 
-from opconform.checks.distribution import check_distribution
-from opconform.checks.gradient import check_gradient
-from opconform.checks.output import check_output
-from opconform.checks.rejection import check_rejection
+from opconform.checks.dispatch import variant_of, verdict_of
 from opconform.checks.trial import Trial
 from opconform.checks.verdict import Verdict
 from opconform.core.backend import Description
@@ -13,8 +10,6 @@ from opconform.core.case import Case, Check
 from opconform.core.exchange import Callee, Reply, Request
 from opconform.core.result import Evidence
 from opconform.triage.symptom import Symptom
-
-_CHECKS = {"output": check_output, "distribution": check_distribution, "rejection": check_rejection}
 
 
 @dataclass(frozen=True)
@@ -67,5 +62,5 @@ class _Recorder:
 def observe(case: Case, check: Check, seed: int, callee: Callee) -> Observation:
     """A gradient check is of the case's first set of inputs. Raises Refusal."""
     trial, recorder = Trial(case, seed), _Recorder(callee)
-    verdict = check_gradient(trial, recorder, case.grad[0]) if check == "gradient" else _CHECKS[check](trial, recorder)
+    verdict = verdict_of(trial, recorder, check, variant_of(case.grad[0]) if check == "gradient" else "")
     return Observation(check, trial, verdict, recorder.exchanges)

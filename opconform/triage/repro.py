@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from opconform.checks.dispatch import variant_of
 from opconform.core.case import CHECKS, Case
 from opconform.core.errors import UsageError
 from opconform.core.report import Report
@@ -104,7 +105,7 @@ def _case_of(result: Result) -> Case:
         raise UsageError(f"the report is damaged: the case of {result.id}: {error}.") from None
     if changed := get_operator(case.op).attributes.keys() ^ case.attrs.keys():
         raise UsageError(f'{case.op} has changed since the report was written: see its attribute "{min(changed)}".')
-    if result.check == "gradient" and tuple(result.variant.removeprefix("wrt=").split(",")) not in case.grad:
+    if result.check == "gradient" and result.variant not in map(variant_of, case.grad):
         raise UsageError(f"the report is damaged: {result.id} has no gradient check {result.variant}.")
     for spec in case.present_inputs:
         if spec.source.kind == "file" and not Path(spec.source.argument).is_file():

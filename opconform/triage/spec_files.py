@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from opconform.core.case import Case, InputSpec, Source
-from opconform.core.dtypes import Array
+from opconform.core.dtypes import Array, bits_of
 from opconform.report.text import printable
 from opconform.spec.write import npy_bytes, spec_text
-from opconform.triage.listed import MOST_LISTED, array_of, bits_of, short_numbers, sparse_form
+from opconform.triage.listed import MOST_LISTED, array_of, short_numbers, sparse_form
 
 _ALWAYS_LISTED = 64
 

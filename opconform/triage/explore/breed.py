@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from opconform.checks import audit
-from opconform.checks.tracing import plain_outputs
+from opconform.checks.tracing import reference_outputs
 from opconform.checks.trial import Refusal, Trial
 from opconform.core.case import Case
 from opconform.ops.definition import Operator
@@ -75,7 +75,7 @@ def _is_small_and_valid(operator: Operator, case: Case, seed: int) -> bool:
     if operator.random(case.attrs):
         return audit(case, seed) is None
     try:
-        outputs = Trial(case, seed).once(lambda trial: plain_outputs(trial, trial.arguments()))
+        outputs = Trial(case, seed).once(reference_outputs)
     except (Refusal, MemoryError):
         return False
     return sum(output.size for output in outputs) <= _MOST_OUTPUT_ELEMENTS

@@ -145,7 +145,7 @@ class _Exploration:
 
     def _streams(self) -> deque[deque[_Stream]]:
         selection = Selection(ops=self._settings.ops, dtypes=self._settings.dtypes)
-        _ = selection.op_names, selection.dtype_names
+        selection.validate()
         by_operator = (
             deque(
                 _Stream(operator, dtype, breed(operator, dtype, self._job.seed))

@@ -7,15 +7,12 @@ import numpy as np
 import scipy
 
 from opconform.checks.distribution import law_of
-from opconform.checks.statistics import FALSE_ALARM_RATE
+from opconform.checks.statistics import FALSE_ALARM_RATE, LEVELS
 from opconform.core.dtypes import Array, widen
 from opconform.ops.discrete_laws import Bernoulli, Categorical, Thinned
 from opconform.ops.laws import Continuous
 from opconform.triage.probe import Observation
 from opconform.triage.script.literals import Literals, dtype_code
-
-_TAILS = 10.0 ** np.arange(-5, -1.9, 0.5)
-_LEVELS = np.concatenate([[0], _TAILS, np.arange(1, 32) / 32, 1 - _TAILS[::-1], [1]])
 
 
 class NoTest(Exception):
@@ -61,8 +58,8 @@ def _of_continuous(law: Continuous, draws: Array, dtype: str, message: str) -> s
 
 def _least_likely_range(law: Continuous, draws: Array, dtype: str) -> tuple[float, float, int, int]:
     """The range between two quantiles whose count is furthest from what the law allows, and those limits."""
-    edges = np.concatenate([[-np.inf], law.quantile(_LEVELS[1:-1]), [np.inf]])
-    least, most = (np.concatenate([[0], it, [1]]) for it in law.chance_below(_LEVELS[1:-1], dtype))
+    edges = np.concatenate([[-np.inf], law.quantile(LEVELS), [np.inf]])
+    least, most = (np.concatenate([[0], it, [1]]) for it in law.chance_below(LEVELS, dtype))
     start, stop = np.triu_indices(edges.size, 1)
     below = np.searchsorted(np.sort(draws, axis=None), edges)
     counts = below[stop] - below[start]

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from opconform.core.case import Layout
-from opconform.core.dtypes import Array, name_of
-from opconform.runner.layouts import LaidOut
+from opconform.core.dtypes import Array, bits_of, name_of
+from opconform.runner.layouts import ALIGNMENT, LaidOut
 from opconform.spec.write import npy_bytes
-from opconform.triage.listed import MOST_LISTED, bits_of, short_numbers, sparse_form
+from opconform.triage.listed import MOST_LISTED, short_numbers, sparse_form
 
-_ALIGNMENT = 64
 _FEWEST_FOR_SPARSE = 17
 _LINE_WIDTH = 100
 
@@ -33,7 +32,7 @@ class Literals:
         if layout == "contiguous" and not padded:
             return self.array(value)
         model = LaidOut(value, layout).array
-        return f"laid_out({self.array(value)}, {model.strides}, {model.ctypes.data % _ALIGNMENT})"
+        return f"laid_out({self.array(value)}, {model.strides}, {model.ctypes.data % ALIGNMENT})"
 
     def array(self, array: Array) -> str:
         dtype = dtype_code(array.dtype)

@@ -4,6 +4,7 @@ import time
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 
+from opconform.checks.dispatch import variant_of
 from opconform.core.case import Case
 from opconform.core.result import FAILING, Result
 from opconform.runner.callee import IsolatedCallee
@@ -31,7 +32,7 @@ class Shrunk:
 def shrink(case: Case, failure: Result, callee: IsolatedCallee, seed: int, seconds: float, name: str) -> Shrunk | None:
     """`callee` must be unused. None if the check does not fail there. A case that was changed is called `name`."""
     check = failure.check
-    wrt = tuple(names for names in case.grad if failure.variant == f"wrt={','.join(names)}")
+    wrt = tuple(names for names in case.grad if failure.variant == variant_of(names))
 
     def afresh(candidate: Case) -> Observation:
         callee.close()

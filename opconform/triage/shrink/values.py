@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from opconform.core.dtypes import FLOATS, Array, name_of, round_to, widen
-from opconform.triage.listed import array_of, bits_of, with_array
+from opconform.core.dtypes import FLOATS, Array, bits_of, name_of, round_to, widen
+from opconform.triage.listed import array_of, with_array
 from opconform.triage.shrink.search import Search
 
 # Of one input, in one round. A large input that needs all of its elements would take for ever.
