@@ -9,6 +9,7 @@ from opconform.core.report import Report
 from opconform.core.result import FAILING, NOT_RUN, Result
 from opconform.report.text import check_name, counted, listed
 from opconform.runner.exit_codes import ExitCode, foremost
+from opconform.runner.job import Death
 from opconform.runner.plan import Plan
 from opconform.spec.spelling import suggest
 
@@ -29,6 +30,12 @@ class ExitReasons:
     def object(self, code: ExitCode, problem: str) -> None:
         self.codes.add(code)
         self.problems.append(problem)
+
+    def note_death(self, death: Death, *, is_known: bool) -> None:
+        if is_known:
+            self.warnings.append(f"{death} This is a known failure.")
+        else:
+            self.object(ExitCode.FAILED, str(death))
 
     def doubt(self, text: str, *, strict: bool) -> None:
         if strict:

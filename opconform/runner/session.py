@@ -25,7 +25,7 @@ from opconform.runner.interrupts import Interrupts
 from opconform.runner.job import Executor, Finished, Job
 from opconform.runner.journal import Journal
 from opconform.runner.known.ledger import Ledger
-from opconform.runner.known.read import read_entries
+from opconform.runner.known.read import read_entries, read_shipped
 from opconform.runner.labels import parse_label
 from opconform.runner.local import LocalExecutor
 from opconform.runner.plan import Plan, Selection, make_plan
@@ -136,11 +136,7 @@ class _Session:
         if not settings.resume:  # which may yet be refused
             self._mark_unfinished()
         self._descriptions = executor.describe()
-        shipped = {
-            label: read_entries(Path(file) for file in description.known_failures)
-            for label, description in self._descriptions.items()
-            if not settings.no_known
-        }
+        shipped = {} if settings.no_known else read_shipped(self._descriptions)
         self._ledger = Ledger(self._descriptions, own_entries, shipped)
         self._journal = cleanup.enter_context(
             closing(Journal(settings.out, self._conditions(), resume=settings.resume))
@@ -220,10 +216,7 @@ class _Session:
         report = self._report([result for case in finished for result in case.results])
         self._note_unchecked()
         for death in (death for case in finished for death in case.deaths):
-            if self._ledger.excuses(death):
-                self._reasons.warnings.append(f"{death} This is a known failure.")
-            else:
-                self._reasons.object(ExitCode.FAILED, str(death))
+            self._reasons.note_death(death, is_known=self._ledger.excuses(death))
         if self._complete:
             self._apply_gates(report.results)
         if self._settings.update_known:

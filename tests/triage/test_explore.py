@@ -94,6 +94,26 @@ def test_a_known_failure_covers_the_cases_bred_from_those_that_it_names(opconfor
     assert done.code == 0, done.output
 
 
+def explore_unruly(opconform, options, *arguments):
+    backend = f"{SUPPORT / 'unruly.py'}:Unruly:{options}"
+    return opconform("explore", "--op", "huber_loss", "--dtype", "fp32", "-b", backend, "--count", "2", *arguments)
+
+
+def test_a_known_crash_excuses_the_damage_that_a_case_leaves_behind(opconform, tmp_path):
+    unexcused = explore_unruly(opconform, "always=damage")
+    assert unexcused.code == 1
+    assert "which a fresh process survives" in " ".join(unexcused.stdout.split())
+    (tmp_path / "known.yaml").write_text("known: [{case: 'huber_loss/*', status: crash, reason: heap}]")
+    excused = explore_unruly(opconform, "always=damage", "--known", "known.yaml")
+    assert excused.code == 0, excused.output
+
+
+def test_no_known_leaves_a_backends_own_known_failures_unread(opconform, tmp_path):
+    (tmp_path / "broken.yaml").write_text("known: [{reason: no case}]")
+    assert explore_unruly(opconform, "known=broken.yaml").code == 2
+    assert explore_unruly(opconform, "known=broken.yaml", "--no-known").code == 0
+
+
 @pytest.mark.parametrize(
     ("arguments", "code", "says"),
     [

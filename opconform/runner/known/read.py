@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from opconform.core.backend import Description
 from opconform.core.case import CHECKS
 from opconform.core.result import FAILING, STATUSES
 from opconform.runner.known.entry import Entry
@@ -31,6 +32,11 @@ def read_entries(paths: Iterable[str | Path]) -> list[Entry]:
                             entries.append(_entry(node, problems))
     problems.raise_if_any()
     return entries
+
+
+def read_shipped(descriptions: Mapping[str, Description]) -> dict[str, list[Entry]]:
+    """Those that each backend ships, by its label."""
+    return {label: read_entries(map(Path, facts.known_failures)) for label, facts in descriptions.items()}
 
 
 def _entry(node: Node, problems: Problems) -> Entry:

@@ -27,7 +27,7 @@ from opconform.runner.exit_reasons import ExitReasons
 from opconform.runner.interrupts import Interrupts
 from opconform.runner.job import Finished, Job
 from opconform.runner.known.ledger import Ledger
-from opconform.runner.known.read import read_entries
+from opconform.runner.known.read import read_entries, read_shipped
 from opconform.runner.labels import parse_label
 from opconform.runner.plan import Selection
 from opconform.runner.worker import Worker
@@ -122,8 +122,8 @@ class _Exploration:
             self._reasons.object(ExitCode.NOTHING_CHECKED, "No case was drawn: no chosen operator has a chosen dtype.")
             return
         self._descriptions = worker.describe()
-        shipped = {label: read_entries(map(Path, it.known_failures)) for label, it in self._descriptions.items()}
-        self._ledger = Ledger(self._descriptions, own_entries, {} if settings.no_known else shipped)
+        shipped = {} if settings.no_known else read_shipped(self._descriptions)
+        self._ledger = Ledger(self._descriptions, own_entries, shipped)
         deadline, left = time.monotonic() + (settings.seconds or math.inf), settings.count or math.inf
         # Operators take turns, and so do the dtypes of each.
         while operators and left and time.monotonic() < deadline:
@@ -177,7 +177,7 @@ class _Exploration:
                 self._excuse(result, offspring)
                 self._failing[result.id] = offspring.case
         for death in finished.deaths:
-            self._reasons.object(ExitCode.FAILED, str(death))
+            self._reasons.note_death(death, is_known=self._ledger.excuses(death))
         self._results += finished.results
 
     def _excuse(self, result: Result, offspring: Offspring) -> None:
@@ -195,11 +195,10 @@ class _Exploration:
     def _conclude(self) -> Report:
         settings, reasons = self._settings, self._reasons
         findings = group_failures(self._results) if self._findings is None else self._findings
-        for finished in self._unchecked[:_MOST_CASE_PROBLEMS]:
-            if finished.refused:
-                reasons.warnings.append(f"A case was dropped: {finished.problem}")
-            else:
-                reasons.object(ExitCode.CANNOT_RUN, finished.problem)
+        refusals = [finished.problem for finished in self._unchecked if finished.refused]
+        reasons.warnings += [f"A case was dropped: {problem}" for problem in refusals[:_MOST_CASE_PROBLEMS]]
+        for problem in [finished.problem for finished in self._unchecked if not finished.refused][:_MOST_CASE_PROBLEMS]:
+            reasons.object(ExitCode.CANNOT_RUN, problem)
         try:
             save_failures(self._results, findings, self._failing, self._shrunk, settings.seed, settings.out)
         except (SpecError, RunnerError) as error:  # the report holds the cases too
