@@ -61,7 +61,8 @@ def _parse(file: Path, data: bytes) -> Any:
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         if "truncated" in str(error) and data.lstrip().startswith(b"{"):
             raise UsageError(f"{file}: the report is cut off after {len(data):,} bytes.") from None
-        raise UsageError(f"{file}: this is not JSON, so it is no opconform report.json ({error}).") from None
+        advice = " Give the report.json beside it." if data.lstrip().startswith(b"<") else ""
+        raise UsageError(f"{file}: this is not JSON, so it is no opconform report.json ({error}).{advice}") from None
 
 
 def _check_version(file: Path, document: Any) -> None:

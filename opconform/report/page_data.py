@@ -75,6 +75,7 @@ def _place(origin: Location | None) -> str:
 
 def _rerun_parts(report: Report) -> dict[str, Any]:
     """A command is a head, an id and a tail. The script puts an id in single quotes unless it is listed here."""
+    # Only the head for a shipped spec names an operator, and each of those files has just one.
     samples = {(result.origin and result.origin.file, result.backend): result for result in report.results}
     heads: dict[str, dict[str, str]] = {}
     for (file, backend), result in samples.items():

@@ -1,10 +1,13 @@
 """The shell command that runs one result's case again."""
 
+import re
 import shlex
 from collections.abc import Iterable
 
 from opconform.core.report import Report
 from opconform.core.result import Result
+
+_INSTALLED_SUITE = re.compile(r"(site|dist)-packages/opconform/specs/")
 
 
 def rerun_command(result: Result, report: Report, *, ascii_only: bool = False) -> str:
@@ -15,9 +18,17 @@ def rerun_command(result: Result, report: Report, *, ascii_only: bool = False) -
 
 def leading_words(result: Result) -> list[str]:
     """What comes before the case's id."""
-    files = [result.origin.file] if result.origin else []
-    paths = [f"./{file}" if file.startswith("-") else file for file in files]
-    return ["opconform", "run", *paths, "-b", result.backend, "-k"]
+    return ["opconform", "run", *_spec_words(result), "-b", result.backend, "-k"]
+
+
+def _spec_words(result: Result) -> list[str]:
+    if result.origin is None:
+        return []
+    file = result.origin.file
+    # Where the shipped suite is installed differs between machines, and a command is often copied from a CI log.
+    if _INSTALLED_SUITE.search(file):
+        return ["--op", result.op]
+    return [f"./{file}" if file.startswith("-") else file]
 
 
 def trailing_words(report: Report) -> list[str]:

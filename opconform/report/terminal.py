@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Sequence
 from itertools import zip_longest
 from pathlib import Path
@@ -10,7 +11,7 @@ from opconform.core.report import Report
 from opconform.core.result import Result
 from opconform.report.findings import Finding, group_failures
 from opconform.report.matrix import matrix_of
-from opconform.report.rerun import rerun_command
+from opconform.report.rerun import quote, rerun_command
 from opconform.report.screen import Screen, Span, Style
 from opconform.report.terminal_matrix import print_matrix
 from opconform.report.text import (
@@ -29,6 +30,10 @@ _MOST_FINDINGS = 20
 _MOST_VIOLATIONS = 10
 _MOST_NOTICES = 10
 _LOG_LINES = 4
+# As faulthandler writes them.
+_STACK_HEADING = "Stack (most recent call first):"
+_FRAME = re.compile(r'  File ".*", line \d+ in ')
+_FOLDERS = re.compile(r'(?<=")[^"]*/')
 
 
 def print_report(
@@ -49,6 +54,9 @@ def print_report(
     _print_notices(screen, "Warnings", "warning", run_warnings(report), "doubtful")
     _print_notices(screen, "Problems", "problem", run_problems(report), "bad")
     screen.line()
+    if directory is not None and findings and "report.json" in names:
+        command = f"opconform repro {quote(str(directory), ascii_only=screen.ascii_only)} CASE_ID"
+        screen.split_line([("To shrink a failure to a script:", "faint")], [(command, "command")], indent=2)
     if directory is not None:
         screen.line(("Reports: ", "faint"), str(Path(directory, names[0])), (", ".join(["", *names[1:]]), "faint"))
     screen.verdict(verdict_of(report), f" in {report.seconds:.1f} s" if report.seconds else "")
@@ -85,7 +93,7 @@ def _print_findings(screen: Screen, findings: Sequence[Finding], report: Report)
             if text:
                 screen.paragraph((f"   {label:<8}", "faint"), text)
         if example.evidence and example.status in ("crash", "timeout"):
-            for line in example.evidence.log.strip().splitlines()[-_LOG_LINES:]:
+            for line in _last_words(example.evidence.log):
                 screen.line(("           | ", "faint"), (shorten(line, screen.width - 13), "faint"))
         if example.origin:
             screen.line(("   spec    ", "faint"), f"{example.origin.file}:{example.origin.line}")
@@ -93,6 +101,15 @@ def _print_findings(screen: Screen, findings: Sequence[Finding], report: Report)
     if len(findings) > _MOST_FINDINGS:
         screen.line()
         screen.line((f"... and {counted(len(findings) - _MOST_FINDINGS, 'more finding')} in report.html", "faint"))
+
+
+def _last_words(log: str) -> list[str]:
+    """What the process printed before it ended, and the innermost frame of its stack without the folders."""
+    lines = [line for line in log.splitlines() if line.strip() and line != _STACK_HEADING]
+    if _STACK_HEADING in log:
+        frames = [line.strip() for line in lines if _FRAME.match(line)]
+        lines = [line for line in lines if not _FRAME.match(line)] + [_FOLDERS.sub("", frame) for frame in frames[:1]]
+    return lines[-_LOG_LINES:]
 
 
 def _print_violations(screen: Screen, findings: Sequence[Finding], report: Report) -> None:

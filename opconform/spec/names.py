@@ -12,7 +12,7 @@ def parse_operator(text: str) -> Operator:
     if operator := find_operator(text.strip().replace("-", "_")):
         return operator
     hint = suggest(text, [operator.name for operator in all_operators()])
-    raise ValueError(f"there is no operator {quoted(text)}.{hint or ' If a plugin defines it, pass --plugin.'}")
+    raise ValueError(f"there is no operator {quoted(text)}.{hint} If a plugin defines it, pass --plugin FILE.py.")
 
 
 def match_name(word: str, known: Iterable[str]) -> str | None:

@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
+from opconform.core.errors import Location
 from opconform.report.markdown import code, plain
 from opconform.report.rerun import quote, rerun_command
 from support.report_data import report_of, result
@@ -98,3 +99,9 @@ def test_a_rerun_command_has_the_seed_and_the_plugins_only_when_needed():
     command = "opconform run specs/a.yaml -b mine -k 'a/b[float32]'"
     assert rerun_command(failure, report_of([])) == command
     assert rerun_command(failure, report_of([], seed=2, plugins=("p q.py",))) == f"{command} --seed 2 --plugin 'p q.py'"
+
+
+def test_a_rerun_command_does_not_name_the_folder_where_the_suite_is_installed():
+    failure = result("relu/b[float32]", "fail")
+    failure.origin = Location("/ci/venv/lib/python3.11/site-packages/opconform/specs/activation/relu.yaml")
+    assert rerun_command(failure, report_of([])) == "opconform run --op relu -b mine -k 'relu/b[float32]'"

@@ -79,7 +79,7 @@ def edited(change):
     [
         (lambda data: data[: len(data) // 2], "cut off"),
         (lambda data: b"", "empty"),
-        (lambda data: b"<!doctype html>", "not JSON"),
+        (lambda data: b"<!doctype html>", "not JSON.* Give the report.json beside it"),
         (lambda data: b'{"a": "\xff\xfe"}', "not JSON"),
         (lambda data: b"[" * 100_000, "not JSON"),
         (lambda data: b'{"tests": []}', "not an opconform report"),

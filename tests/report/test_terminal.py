@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from opconform.core.result import Evidence
 from opconform.report.terminal import print_report
 from opconform.report.text import format_pair, format_ratio
 from support.report_data import report_of, result
@@ -122,3 +123,17 @@ def test_numbers_that_differ_are_shown_to_differ():
     assert format_pair(2**63 - 1, 2**63 - 2) == ("9223372036854775807", "9223372036854775806")
     assert format_pair(float("nan"), float("-inf")) == ("NaN", "-inf")
     assert [format_ratio(ratio) for ratio in (1.0004, 4.1e6, 0.25)] == ["1.0004", "4.1e6", "0.25"]
+
+
+def test_only_a_run_with_failures_points_to_repro(capsys):
+    for status, expected in (("fail", True), ("pass", False)):
+        print_report(report_of([result("add/a[float32]", status)]), "my reports")
+        assert ("opconform repro 'my reports' CASE_ID" in capsys.readouterr().out) == expected
+
+
+def test_a_crash_shows_what_was_printed_and_the_innermost_frame(capsys):
+    frames = [f'  File "/{"long/" * 20}site-packages/mine/{name}.py", line 6 in run' for name in "abcde"]
+    log = ["last words", "Fatal Python error: Aborted", "", "Stack (most recent call first):", *frames]
+    print_report(report_of([result("add/a[float32]", "crash", evidence=Evidence(kind="crash", log="\n".join(log)))]))
+    shown = [line.partition("| ")[2] for line in capsys.readouterr().out.splitlines() if "| " in line]
+    assert shown == ["last words", "Fatal Python error: Aborted", 'File "a.py", line 6 in run']

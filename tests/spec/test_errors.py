@@ -89,7 +89,7 @@ def test_a_mistake_gets_one_error_at_its_place(errors, keys, cause):
         ("op: \uff50\uff52\uff4f\uff42\uff45\ncases: [{}]", 'Did you mean "probe"?'),
         ("- 1", "1:1: expected a spec"),
         ("cases: [{}]", "1:1: the spec has no `op`"),
-        ("op: huber_los\ncases: [{}]", '1:5: there is no operator "huber_los". Did you mean "huber_loss"?'),
+        ("op: huber_los\ncases: [{}]", '1:5: there is no operator "huber_los". Did you mean "huber_loss"? If a plugin'),
         ("op: probe", "1:1: the spec has no `cases`"),
         ("op: probe\ncases: {name: a}", "2:8: expected a list of cases"),
         ("op: probe\ncases: [a]", "2:9: expected keys with values"),
