@@ -12,7 +12,7 @@ import click
 from opconform import __version__
 from opconform.cli import commands
 from opconform.cli.project import project_defaults
-from opconform.runner.exit_codes import ExitCode
+from opconform.core.exit_codes import ExitCode
 
 _TRACEBACK_VARIABLE = "OPCONFORM_TRACEBACK"
 _CLOSED_PIPE_EXIT_CODE = 141

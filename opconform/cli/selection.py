@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from opconform.cli import options
-from opconform.runner.exit_codes import ExitCode
+from opconform.core.exit_codes import ExitCode
 
 if TYPE_CHECKING:
     from opconform.runner.plan import Plan

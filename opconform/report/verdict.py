@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
+from opconform.core.exit_codes import ExitCode
 from opconform.core.report import Report
 from opconform.core.result import FAILING, NOT_RUN, Status
 from opconform.report.text import counted
@@ -19,7 +20,6 @@ STATUS_WORDS: dict[Status, str] = {
     "unsupported": "unsupported",
     "skip": "skipped",
 }
-_NOTHING_CHECKED = 5
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,9 @@ def verdict_of(report: Report) -> Verdict:
     ran = any(count for status, count in summary.items() if status not in NOT_RUN)
     if not report.complete:
         return Verdict("INCOMPLETE", "bad" if failed else "doubtful", detail)
-    if failed or report.exit_code not in (0, _NOTHING_CHECKED):
+    if failed or report.exit_code not in (ExitCode.PASSED, ExitCode.NOTHING_CHECKED):
         return Verdict("FAILED", "bad", detail)
-    if report.exit_code == _NOTHING_CHECKED or not ran:
+    if report.exit_code == ExitCode.NOTHING_CHECKED or not ran:
         return Verdict("NOTHING CHECKED ON A BACKEND" if ran else "NOTHING CHECKED", "doubtful", detail)
     if report.problems:
         return Verdict("FAILED", "bad", detail)
@@ -54,7 +54,7 @@ def run_problems(report: Report) -> list[str]:
         return list(report.problems)
     if not report.complete:
         return ["The run stopped before every selected case had been run."]
-    if report.exit_code == _NOTHING_CHECKED:
+    if report.exit_code == ExitCode.NOTHING_CHECKED:
         return ["No case was selected, or a backend that was asked for ran no check."]
     if report.exit_code and not any(result.status in FAILING for result in report.results):
         return [f"The run exited with code {report.exit_code}."]

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from opconform.core.exit_codes import ExitCode, foremost
 from opconform.core.report import Report
 from opconform.core.result import FAILING, NOT_RUN, Result
 from opconform.report.text import check_name, counted, listed
-from opconform.runner.exit_codes import ExitCode, foremost
 from opconform.runner.job import Death
 from opconform.runner.plan import Plan
 from opconform.spec.spelling import suggest

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from opconform.core.errors import UsageError
+from opconform.core.exit_codes import ExitCode
 from opconform.core.report import Report, Shard
 from opconform.report.text import listed
-from opconform.runner.exit_codes import ExitCode
 from opconform.runner.exit_reasons import NOTHING_CHECKED_PATTERN, ExitReasons
 
 # Shards may run on different machines, so their devices and platforms may differ.

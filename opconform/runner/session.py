@@ -11,6 +11,7 @@ from pathlib import Path
 from opconform.core.backend import Description
 from opconform.core.case import Case
 from opconform.core.errors import RunnerError, UsageError
+from opconform.core.exit_codes import ExitCode
 from opconform.core.report import Report, Shard
 from opconform.core.result import FAILING, Result
 from opconform.ops.registry import load_plugins
@@ -19,7 +20,6 @@ from opconform.report.progress import progress_bar
 from opconform.report.text import counted, listed
 from opconform.runner.context import backend_record, environment, excerpts
 from opconform.runner.digests import file_digest, selection_digest
-from opconform.runner.exit_codes import ExitCode
 from opconform.runner.exit_reasons import ExitReasons, name_some, why_empty
 from opconform.runner.interrupts import Interrupts
 from opconform.runner.job import Executor, Finished, Job

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from enum import Enum
 
 from opconform.core.errors import UsageError
+from opconform.core.exit_codes import ExitCode
 from opconform.core.report import Report
 from opconform.core.result import FAILING, NOT_RUN, PASSING, Result
 from opconform.report.matrix import backend_labels
 from opconform.report.text import counted
 from opconform.report.verdict import Verdict
-from opconform.runner.exit_codes import ExitCode
 
 # Below this share of the allowance, an error can change many times over and mean nothing.
 _DRIFT_FLOOR = 0.01

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from opconform.runner.exit_codes import ExitCode
+from opconform.core.exit_codes import ExitCode
 
 if TYPE_CHECKING:
     from opconform.core.backend import Description

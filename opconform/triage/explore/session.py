@@ -12,6 +12,7 @@ from pathlib import Path
 from opconform.core.backend import Description
 from opconform.core.case import Case
 from opconform.core.errors import RunnerError, SpecError
+from opconform.core.exit_codes import ExitCode
 from opconform.core.report import Report
 from opconform.core.result import FAILING, Result
 from opconform.ops.definition import Operator
@@ -22,7 +23,6 @@ from opconform.report.findings import Finding, group_failures
 from opconform.report.text import counted, listed
 from opconform.runner.callee import STARTUP_SECONDS
 from opconform.runner.context import backend_record, environment, excerpts
-from opconform.runner.exit_codes import ExitCode
 from opconform.runner.exit_reasons import ExitReasons
 from opconform.runner.interrupts import Interrupts
 from opconform.runner.job import Finished, Job
