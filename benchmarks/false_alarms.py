@@ -2,8 +2,8 @@
 
     python benchmarks/false_alarms.py --seeds 100
 
-The kernels are the three bundled backends and those of tests/support/other_rounding.py. Further arguments go to
-`opconform run`; without any, it takes the operators that come from Paddle.
+The kernels are the three bundled backends and those of tests/support/other_rounding.py. Without `--op`, it takes the
+operators that come from Paddle. Further arguments, such as `--in-process`, go to `opconform run`.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parent.parent / "tests"
 sys.path.append(str(TESTS))
 
-from support.other_rounding import VARIANTS  # noqa: E402
+from support.other_rounding import OPERATORS, VARIANTS  # noqa: E402
 
 FROM_PADDLE = ("huber_loss", "concat", "norm", "truncated_gaussian_random")
 FROM_PADDLE += ("has_inf", "has_nan", "all_finite", "isinf", "isnan", "isfinite")
@@ -41,14 +41,20 @@ def main() -> int:
     )
     parser.add_argument("--seeds", type=int, default=100)
     parser.add_argument("--first-seed", type=int, default=0)
-    options, selection = parser.parse_known_args()
+    parser.add_argument("--op", action="append")
+    options, further = parser.parse_known_args()
     names = {name: name for name in ("numpy", "ort", "native")}
     others = {f"{TESTS}/support/other_rounding.py:OtherRounding:{variant}": variant for variant in VARIANTS}
+    ops = options.op or FROM_PADDLE
+    runs = [
+        (list(names | others), [f"--op={op}" for op in ops if op in OPERATORS]),
+        (list(names), [f"--op={op}" for op in ops if op not in OPERATORS]),
+    ]
 
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     nearest: dict[str, float] = defaultdict(float)
     for seed in range(options.first_seed, options.first_seed + options.seeds):
-        results = results_of(seed, list(names | others), selection or [f"--op={op}" for op in FROM_PADDLE])
+        results = [it for backends, chosen in runs if chosen for it in results_of(seed, backends, chosen + further)]
         for result in results:
             name = (names | others)[result["backend"]]
             counts[name]["alarms" if result["status"] in FAILING else result["status"]] += 1

@@ -100,7 +100,7 @@ class _Examination:
         self.verdict.judged += outputs[0].size
         if positions.size > 1:
             self.verdict.histogram = law.histogram(outputs)
-            for deviation in (frequencies(law, positions, self.dtype), dependence(positions)):
+            for deviation in (frequencies(law, positions, self.dtype), dependence(law, positions)):
                 self.verdict.worst_ratio = max(self.verdict.worst_ratio or 0.0, deviation.ratio)
                 if deviation.ratio > 1:
                     lowest, highest = outputs[0].min(), outputs[0].max()

@@ -29,7 +29,7 @@ def frequencies(law: Law, positions: Array, dtype: str) -> Deviation:
     count = positions.size
     least, most = law.chance_below(LEVELS, dtype)
     levels, least, most = (np.concatenate([[0.0], column, [1.0]]) for column in (LEVELS, least, most))
-    below = np.concatenate([[0], np.searchsorted(np.sort(positions), LEVELS), [count]])
+    below = np.concatenate([[0], np.searchsorted(np.sort(positions), law.quantile(LEVELS)), [count]])
     start, stop = np.triu_indices(levels.size, 1)
     seen = (below[stop] - below[start]) / count
     nearest = np.clip(seen, np.maximum(least[stop] - most[start], 0), most[stop] - least[start])
@@ -42,10 +42,10 @@ def frequencies(law: Law, positions: Array, dtype: str) -> Deviation:
     return Deviation(math.sqrt(max(surprise[worst], 0) / math.log(2 * start.size / ALPHA)), finding)
 
 
-def dependence(positions: Array) -> Deviation:
+def dependence(law: Law, positions: Array) -> Deviation:
     """Correlate each draw's side of the median with every later one's, and bound the sums by Azuma's inequality."""
     count = positions.size
-    above = positions > 0.5
+    above = positions > law.quantile(np.array(0.5))
     bias = 2 * np.count_nonzero(above) / count - 1
     length = scipy.fft.next_fast_len(2 * count, real=True)
     centred = np.zeros(length, np.float32)

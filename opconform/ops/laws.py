@@ -28,7 +28,11 @@ class Law(ABC):
 
     @abstractmethod
     def positions(self, outputs: Sequence[Array], rng: np.random.Generator) -> Array:
-        """Each draw's cumulative probability, flat. Under the law these are independent and uniform on [0, 1]."""
+        """The draws, flat, as numbers that under the law are independent and have the quantiles of `quantile`."""
+
+    def quantile(self, levels: Array) -> Array:
+        """Unless a law says otherwise, a position is a cumulative probability."""
+        return levels
 
     @abstractmethod
     def agreement(self, dtype: str) -> Any:
@@ -71,7 +75,7 @@ class Continuous(Law):
         return np.asarray(~(np.isfinite(outputs[0]) & (low <= outputs[0]) & (outputs[0] <= high)))
 
     def positions(self, outputs: Sequence[Array], rng: np.random.Generator) -> Array:
-        return self.cdf(outputs[0].ravel())
+        return outputs[0].ravel()
 
     def chance_below(self, levels: Array, dtype: str) -> tuple[Array, Array]:
         values = self.quantile(levels)

@@ -47,7 +47,7 @@ class ExitReasons:
         """A run, and each backend that was asked for by name, must have checked something."""
         busy = {result.backend for result in results if result.status not in NOT_RUN}
         idle = {f'The backend "{it}"': [r for r in results if r.backend == it] for it in named if it not in busy}
-        for subject, theirs in (idle or ({} if busy else {"Every backend": results})).items():
+        for subject, theirs in (idle or ({} if busy else {"Every backend": list(results)})).items():
             commonest = Counter(result.message for result in theirs if result.message).most_common(1)
             example = "".join(f' Most often: "{message}".' for message, _ in commonest)
             self.object(ExitCode.NOTHING_CHECKED, f"{subject} ran no check: each was unsupported or skipped.{example}")

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from opconform.checks.statistics import dependence, frequencies
-from opconform.ops.laws import Normal
+from opconform.ops.laws import Normal, Uniform
 from opconform_numpy import NumpyBackend
 from support.in_process import results_of
 
@@ -38,17 +38,17 @@ def test_a_pass_states_the_false_alarm_rate_and_keeps_a_histogram():
 def test_true_draws_stay_well_within_the_limits():
     law, rng = Normal((), 0, 1), np.random.default_rng(0)
     for count in np.geomspace(2, 50_000, 150).astype(int):
-        positions = law.cdf(rng.normal(size=count))
+        positions = law.positions([rng.normal(size=count)], rng)
         assert frequencies(law, positions, "float64").ratio < 0.8
-        assert dependence(positions).ratio < 0.8
+        assert dependence(law, positions).ratio < 0.8
 
 
 def test_a_repeated_stream_is_named_by_its_period():
-    deviation = dependence(np.tile(np.random.default_rng(0).random(1000), 2))
+    deviation = dependence(Uniform((), 0, 1), np.tile(np.random.default_rng(0).random(1000), 2))
     assert deviation.ratio > 1
     assert deviation.finding.startswith("draws 1000 apart")
 
 
 def test_draws_that_miss_a_quantile_altogether_fail():
-    assert math.isfinite(ratio := frequencies(Normal((), 0, 1), np.linspace(0, 0.9, 5000), "float32").ratio)
+    assert math.isfinite(ratio := frequencies(Uniform((), 0, 1), np.linspace(0, 0.9, 5000), "float32").ratio)
     assert ratio > 1

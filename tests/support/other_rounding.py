@@ -5,6 +5,7 @@ import numpy as np
 from opconform import Backend, Unsupported
 from opconform_numpy import NumpyBackend
 
+OPERATORS = ("huber_loss", "norm")
 # Between them they take each value of each option.
 VARIANTS = [
     "order=sequential",
@@ -23,13 +24,13 @@ class OtherRounding(Backend):
         self.refuser = NumpyBackend()
 
     def forward(self, call):
-        if call.op not in ("huber_loss", "norm"):
+        if call.op not in OPERATORS:
             raise Unsupported(call.op)
         self.refuser.forward(call)
         return self._run(getattr(self, call.op), call, call.inputs)
 
     def backward(self, call, cotangents, wrt):
-        if call.op not in ("huber_loss", "norm"):
+        if call.op not in OPERATORS:
             raise Unsupported(call.op)
         gradients = self._run(getattr(self, f"{call.op}_backward"), call, [cotangents[0], *call.inputs])
         return [gradients[place] for place in wrt]
