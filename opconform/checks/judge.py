@@ -127,7 +127,7 @@ def twice(trial: Trial, attempt: Attempt, otherwise: str = "") -> Verdict:
 
 
 def _equal(one: Reply, other: Reply) -> bool:
-    """Of floats only: two masks or indices are often equal by chance, and then a third call has to tell."""
-    return all(
+    """Masks, indices and zeros are often equal by chance, and then a third call has to tell."""
+    return any(a.any() for a in one.arrays) and all(
         a.dtype.kind not in "biu" and a.tobytes() == b.tobytes() for a, b in zip(one.arrays, other.arrays, strict=True)
     )

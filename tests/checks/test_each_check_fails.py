@@ -85,6 +85,8 @@ def test_an_answer_left_over_from_an_earlier_call_fails(run):
 
 
 def test_a_pass_states_its_method_and_its_worst_error(run):
-    for result in run.results(op="norm", backend="numpy"):
+    results = run.results(op="norm", backend="numpy")
+    assert {result["check"] for result in results} == {"output", "gradient"}
+    for result in results:
         assert result["method"]
         assert 0 < result["worst_ratio"] < 1

@@ -106,3 +106,14 @@ def test_the_reference_audits_a_case(draft, cause):
 def test_a_literal_may_be_worked_from_the_inputs_as_typed(dtype, residual, agrees):
     draft = Draft("test", inputs={"x": listed(100.1), "y": listed(100.2)}, expect={"residual": [residual]})
     assert (audit(resolve(get_operator("huber_loss"), draft, dtype), 0) is None) == agrees
+
+
+def test_a_kernel_without_state_is_not_said_to_remember():
+    class GivesZeros:
+        def forward(self, call):
+            return [np.zeros_like(call.inputs[0])]
+
+    inputs = {"x": InputDraft(Source("fill", 1), overrides=(("0", -1),))}
+    (result,) = results_of(GivesZeros(), "relu", shape=(1,), inputs=inputs, grad=False)
+    assert result.message.startswith("on a second call")
+    assert result.evidence.kind == "values"

@@ -93,7 +93,9 @@ def test_an_error_of_a_fifth_of_a_percent_fails(run, op):
     ],
 )
 def test_each_result_says_how_it_was_judged(run, op, output, gradient):
-    for result in run.results(backend=RIGHT, op=op):
+    results = run.results(backend=RIGHT, op=op)
+    assert {result["check"] for result in results} == {"output", "gradient"}
+    for result in results:
         assert result["method"].startswith(output if result["check"] == "output" else gradient)
 
 
