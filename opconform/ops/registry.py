@@ -2,6 +2,7 @@
 
 import pkgutil
 import sys
+import traceback
 from collections.abc import Iterable
 from functools import cache
 from importlib import import_module, metadata, util
@@ -81,4 +82,7 @@ def _load_plugin(path: Path) -> None:
     try:
         spec.loader.exec_module(module)
     except (Exception, SystemExit) as error:
-        raise UsageError(f"the plugin {path} does not load: {type(error).__name__}: {error}") from error
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+        place = f" (at {path}:{lines[-1]})" if lines else ""
+        hint = ". Write @operator() with its parentheses." if str(error).startswith("operator() takes 0") else ""
+        raise UsageError(f"the plugin {path} does not load: {type(error).__name__}: {error}{place}{hint}") from error

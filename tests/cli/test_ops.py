@@ -123,3 +123,16 @@ def test_an_installed_package_adds_operators_by_its_entry_point(opconform, tmp_p
 def test_a_definition_that_cannot_work_is_refused(options, cause):
     with pytest.raises(ValueError, match=cause):
         operator(name="refused", **options)(lambda x: x)
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("import math\nmaht.pi\n", ["NameError", "broken.py:2)"]),
+        ("from opconform import operator\n@operator\ndef same(x):\n    return x\n", ["broken.py:2)", "@operator()"]),
+    ],
+)
+def test_a_plugin_that_does_not_load_is_told_where_and_why(opconform, tmp_path, source, words):
+    (tmp_path / "broken.py").write_text(source)
+    done = opconform("ops", "--plugin", "broken.py")
+    assert done.code == 2 and all(word in done.stderr for word in words)

@@ -67,6 +67,7 @@ FAULTS = [
     ("max_pool", "combined-indices[float32", assuming(storage_order=0)),
     ("average_pool", "pads-end[", assuming(count_include_pad=0)),
     ("average_pool", "same[float32", assuming(auto_pad="SAME_UPPER")),
+    ("grid_sample", "outside[float32", assuming(padding_mode="reflection")),
     ("lp_pool", "order[float32", assuming(p=2)),
     ("global_max_pool", "negative[float32", reading(lambda x: x.clip(0))),
     ("global_average_pool", "heavy-ends[float32", reading(lambda x: x[..., :4096])),

@@ -109,6 +109,24 @@ def unshifted_after_a_masked_start(x, right, call):
     return np.where(np.isneginf(x.take([0], axes(call)[0])), unshifted, right)
 
 
+def loses_nan_between_blocks(x, right, call):
+    return np.fmax(x[:4096].max(), x[4096:].max()) if x.size > 4096 else right
+
+
+def middle_axis_in_float64(x, right, call):
+    return through_float64(x, right, call) if axes(call) == (1,) else right
+
+
+def middle_axis_without_its_end(x, right, call):
+    return x[:, :-1].max(1) if axes(call) == (1,) else right
+
+
+def inverse_deviation_in_float16(x, right, call):
+    wide = x.astype(np.float32)
+    factor = (1 / np.sqrt(wide.var(-1, keepdims=True) + call.attrs["epsilon"])).astype(np.float16)
+    return right + 0 * factor
+
+
 def skips_nan(x, right, call):
     return np.logaddexp.accumulate(np.where(np.isnan(x), -np.inf, x), call.attrs["axis"])
 
@@ -146,6 +164,10 @@ def epsilon_outside_the_root(x, right, call):
         (shifted_by_infinity, "reduce_log_sum_exp", "float32", "special"),
         (shifted_by_infinity_over_all_axes, "reduce_log_sum_exp", "float32", "whole"),
         (unshifted_after_a_masked_start, "reduce_log_sum_exp", "float32", "masked"),
+        (loses_nan_between_blocks, "reduce_max", "float64", "long-whole"),
+        (middle_axis_in_float64, "reduce_sum", "int64", "patterns"),
+        (middle_axis_without_its_end, "reduce_max", "bool", "patterns"),
+        (inverse_deviation_in_float16, "layer_normalization", "float16", "epsilon"),
         (skips_nan, "log_cum_sum_exp", "float64", "special"),
         (exclusive_by_subtraction, "cum_sum", "float32", "attributes"),
         (picks_by_one_hot, "negative_log_likelihood_loss", "float32", "special"),

@@ -63,6 +63,11 @@ known:
       - "clip/edge.relu6[bfloat16*"
       - "clip/edge.relu6[float32*"
       - "clip/edge.relu6[float64*"
+      - "reduce_min/edge.subnormal[bfloat16*"
+      - "reduce_min/edge.subnormal[float32*"
+      - "reduce_min/edge.subnormal[float64*"
+      - "cum_sum/edge.subnormal[float32*"
+      - "cum_sum/edge.subnormal[float64*"
     check: output
     when: {device: cpu}
     kind: limitation

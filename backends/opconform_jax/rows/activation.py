@@ -34,9 +34,12 @@ def selu(x: Array, *, alpha: float, gamma: float) -> Array:
     return nn.selu(x)
 
 
-@row("hard_sigmoid")
+@row("hard_sigmoid", dtypes=("bfloat16", "float16", "float32"))
 def hard_sigmoid(x: Array, *, alpha: float, beta: float) -> Array:
-    require((alpha, beta) == (1 / 6, 0.5), "jax.nn.hard_sigmoid has alpha 1/6 and beta 1/2")
+    """alpha is rounded to float32, so in float64 it is not JAX's sixth."""
+    require(
+        math.isclose(alpha, 1 / 6, rel_tol=2**-24) and beta == 0.5, "jax.nn.hard_sigmoid has alpha 1/6 and beta 1/2"
+    )
     return nn.hard_sigmoid(x)
 
 

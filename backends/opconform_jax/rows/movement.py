@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import jax.numpy as jnp
 from jax import Array
 
+from opconform_frameworks import require
 from opconform_jax.rows import row
 
 Ints = Sequence[int] | None
@@ -30,6 +31,24 @@ def unsqueeze(x: Array, *, axes: Sequence[int]) -> Array:
 @row("transpose")
 def transpose(x: Array, *, perm: Ints) -> Array:
     return jnp.transpose(x, perm)
+
+
+@row("concat")
+def concat(*inputs: Array, axis: int) -> Array:
+    require(len({x.dtype for x in inputs if isinstance(x, Array)}) < 2, "JAX promotes mixed dtypes")
+    return jnp.concatenate(inputs, axis)
+
+
+@row("pad")
+def pad(x: Array, *, pads: Sequence[int], constant_value: float | None, axes: Ints, mode: str) -> Array:
+    require(min(pads, default=0) >= 0, "jax.numpy.pad does not crop")
+    sides = [(0, 0)] * x.ndim
+    for axis, before, after in zip(range(x.ndim) if axes is None else axes, pads, pads[len(pads) // 2 :], strict=False):
+        sides[axis] = before, after
+    if mode != "constant":
+        return jnp.pad(x, sides or 0, mode)
+    value = jnp.asarray(0 if constant_value is None else constant_value, x.dtype)
+    return jnp.pad(x, sides or 0, constant_values=value)
 
 
 @row("split")

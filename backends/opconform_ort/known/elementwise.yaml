@@ -5,6 +5,7 @@ known:
       - "pow/edge.full-range[int64,*"
       - "pow/edge.to-the-1[int64,*"
       - "pow/edge.special-steady-*[int64]"
+      - "pow/edge.lone-full[int64,*"
     check: output
     when: {provider: cpu}
     kind: defect
@@ -136,3 +137,12 @@ known:
     reason: >-
       Just above the smallest normal number, the result has lost digits, as from a subnormal intermediate.
       Tanh(2e-38) gives 2.0000079e-38, and tanh(x) is x there to every digit of float32.
+
+  - case: "div/edge.int-min[int64,*"
+    check: output
+    status: crash
+    when: {provider: cpu}
+    kind: defect
+    reason: >-
+      Div of the lowest int64 by -1 kills the process with SIGFPE. The quotient does not fit and may be anything, but
+      the other elements have theirs.

@@ -198,3 +198,12 @@ known:
     reason: >-
       A float16 quotient beyond int32 is not saturated. inf with a scale of 1 and block_size=2 gives int8 -128, and the
       documented saturation gives 127.
+
+  - case: "div/edge.int-min[int32,*"
+    check: output
+    status: crash
+    versions: "<1.21"
+    when: {provider: cpu}
+    kind: defect
+    reason: >-
+      The same trap in int32: Div(-2**31, -1) dies of SIGFPE.

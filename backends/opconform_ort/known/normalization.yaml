@@ -143,6 +143,7 @@ known:
       - "lrn/edge.window-even[*"
       - "lrn/edge.zero-alpha[*"
       - "lrn/edge.zero-beta[*"
+      - "lrn/edge.volume-transposed[*"
     check: output
     status: error
     when: {provider: cpu}

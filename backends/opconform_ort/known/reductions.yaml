@@ -16,6 +16,16 @@ known:
       - "reduce_prod/edge.all-bits[int64,*"
       - "reduce_prod/edge.wide[int64,*"
       - "reduce_sum_square/edge.wide[int64,*"
+      - "reduce_sum/edge.long-whole-wide*[int64,*"
+      - "reduce_sum/edge.middle[int64,*"
+      - "reduce_sum/edge.around[int64,*"
+      - "reduce_l1/edge.long-whole-wide*[int64,*"
+      - "reduce_l1/edge.middle[int64,*"
+      - "reduce_l1/edge.around[int64,*"
+      - "reduce_l2/edge.long-whole-wide*[int64,*"
+      - "reduce_l2/edge.middle[int64,*"
+      - "reduce_l2/edge.around[int64,*"
+      - "reduce_prod/edge.middle[int64,*"
     check: output
     versions: ">=1.32"
     when: {provider: cpu}
@@ -31,6 +41,8 @@ known:
       - "reduce_min/edge.nan[*"
       - "reduce_max/edge.whole-nan-*"
       - "reduce_min/edge.whole-nan-*"
+      - "reduce_max/edge.long-whole-nan[*"
+      - "reduce_min/edge.long-whole-nan[*"
     check: output
     when: {provider: cpu}
     kind: defect
@@ -79,6 +91,9 @@ known:
       - "reduce_l2/edge.near-2p53[int*"
       - "reduce_l2/edge.near-2p24[int32,*"
       - "reduce_l2/edge.near-2p31[int64,*"
+      - "reduce_l2/edge.long-whole-wide*[int*"
+      - "reduce_l2/edge.middle[int*"
+      - "reduce_l2/edge.around[int*"
     check: output
     versions: "<1.23"
     when: {provider: cpu}
@@ -186,7 +201,7 @@ known:
     reason: >-
       TopK of shape (0, 3) with k=2 dies of SIGFPE. The axis is long enough, so the outputs have shape (0, 2).
 
-  - case: "reduce_log_sum_exp/edge.whole-*inf[*"
+  - case: ["reduce_log_sum_exp/edge.whole-*inf[*", "reduce_log_sum_exp/edge.long-whole-inf[*"]
     check: output
     versions: "<1.23"
     when: {provider: cpu}
@@ -202,3 +217,12 @@ known:
     reason: >-
       Along an axis, ReduceLogSumExp of a row that starts with -inf loses elements whose exponentials underflow.
       [-inf, -200] gives -inf, and [-200, -inf] the right -200.
+
+  - case: ["reduce_mean/edge.middle[int64,*", "reduce_mean/edge.around[int64,*", "reduce_prod/edge.around[int64,*"]
+    check: output
+    versions: ">=1.32"
+    intermittent: true
+    when: {provider: cpu}
+    kind: defect
+    reason: >-
+      The same sums in float64, where a drawn line that holds an integer beyond 2**53 has a result that is judged.

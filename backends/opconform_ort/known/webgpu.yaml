@@ -91,6 +91,9 @@ known:
       - "softmax/edge.nan[*"
       - "softmax/edge.inf[*"
       - "lp_normalization/edge.nan[*"
+      - "hard_sigmoid/edge.attrs-special[*"
+      - "reduce_max/edge.long-whole-nan[*"
+      - "reduce_min/edge.long-whole-nan[*"
     check: output
     when: {provider: webgpu}
     kind: limitation

@@ -167,6 +167,7 @@ known:
       - "pow/edge.to-the-2[int32,*"
       - "pow/edge.to-the-3[int32,*"
       - "pow/edge.special-steady-*[int32]"
+      - "pow/edge.lone-*[int32,*"
     check: output
     when: {provider: webgpu}
     kind: defect
@@ -182,6 +183,9 @@ known:
       - "reduce_mean/edge.near-top[*int32,*"
       - "reduce_mean/edge.wide[uint32,*"
       - "reduce_mean/edge.near-2p31[uint32,*"
+      - "reduce_l2/edge.long-whole-wide*[int32,*"
+      - "reduce_l2/edge.middle[int32,*"
+      - "reduce_l2/edge.around[int32,*"
     check: output
     when: {provider: webgpu}
     kind: defect
@@ -196,3 +200,11 @@ known:
     reason: >-
       limit - start wraps round. In int32, Range(-2147483647, 2147483647, 1073741824) is empty, although it has four
       elements and int32 holds them all.
+
+  - case: ["layer_normalization/edge.narrow-spread[*", "instance_normalization/edge.narrow-spread[*"]
+    check: output
+    when: {provider: webgpu}
+    kind: defect
+    reason: >-
+      The reciprocal of the deviation is kept in float16, where it overflows. With epsilon 1e-12, LayerNormalization and
+      InstanceNormalization of float16 [0, 2e-5] give infinities or NaN, not ±0.995.

@@ -112,6 +112,7 @@ known:
       - "shrink/edge.inf[float64,136,bias=1,lambd=1]"
       - "thresholded_relu/edge.attrs-inf[*"
       - "thresholded_relu/edge.inf[*"
+      - "thresholded_relu/edge.attrs-special[*"
     check: output
     when: {device: cpu}
     kind: defect

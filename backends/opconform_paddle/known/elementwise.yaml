@@ -32,9 +32,6 @@ known:
       - "pow/edge.full-range[int64,*"
       - "pow/edge.special-steady-first[int64]"
       - "pow/edge.special-steady-last[int64]"
-      - "pow/edge.to-the-1[int64,*"
-      - "pow/edge.to-the-2[int64,*"
-      - "pow/edge.to-the-3[int64,*"
       - "pow/edge.wide[int64,*"
     check: output
     when: {device: cpu}
@@ -158,3 +155,48 @@ known:
     reason: >-
       For empty tensors, the backward kernel raises if only one input needs a gradient. That gradient is an empty
       tensor.
+
+  - case: ["div/edge.int-min[int32,*", "div/edge.int-min[int64,*"]
+    check: output
+    status: crash
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      divide with rounding_mode="trunc" of the lowest int32 or int64 by -1 kills the process with SIGFPE. The quotient
+      does not fit and may be anything, but the other elements have theirs.
+
+  - case: ["pow/edge.lone-0.1[float64,*", "pow/edge.lone--1.3[float64,*", "pow/edge.lone-odd[*"]
+    check: [output, gradient]
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      An exponent that is a number is rounded to float32. In float64 pow(10, 0.1) is 1.2589254161 for 1.2589254118, and
+      in int64 pow(-1, 2**24 + 1) is 1, though the power is odd.
+
+  - case: ["pow/edge.scalar[float64,*", "pow/edge.broadcast-scalar-last[float64]"]
+    check: output
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      The same rounding of a drawn exponent.
+
+  - case: "pow/edge.scalar[float64,*"
+    check: gradient
+    variant: wrt=x
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      The same, in the gradient by the base alone.
+
+  - case:
+      - "pow/edge.to-the-3[float32,*"
+      - "pow/edge.to-the-3[float64,*"
+      - "pow/edge.to-the--1[float32,*"
+      - "pow/edge.to-the--1[float64,*"
+      - "pow/edge.finite-to-the--1[*"
+    check: output
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      With an exponent that is a number, the vector loop loses the sign of an infinite result. Of 18 copies of pow(-inf,
+      3) or pow(-0.0, -1) the first is inf. An odd power keeps the sign, and a single copy gives -inf.

@@ -59,3 +59,13 @@ known:
     reason: >-
       scatter_nd_add with no indices raises a broadcasting error, as for x of shape (3, 2) and updates of shape (0, 2).
       Adding nothing leaves x.
+
+  - case:
+      - "pad/edge.constant-value[int64,*,constant_value=*9007199254740993,*"
+      - "pad/edge.constant-value[int64,*,constant_value=9223372036854775806,*"
+      - "pad/edge.constant-value[int64,*,constant_value=*9223372036854775807,*"
+    check: output
+    when: {device: cpu}
+    kind: limitation
+    reason: >-
+      pad takes its value as a float64, as it documents, so an int64 tensor padded with 2**53 + 1 gets 2**53.

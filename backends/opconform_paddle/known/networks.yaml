@@ -197,3 +197,11 @@ known:
     reason: >-
       Resizing an image to a length of 1 takes the first element. The column [1, 2, 3] gives 1, where the documented
       half-pixel formula gives 2, as mode linear does.
+
+  - case: "global_average_pool/edge.count[*"
+    check: output
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      The count of a window is kept in float16, where it overflows. adaptive_avg_pool2d of 256x256 halves to one element
+      is 0, and of 255x255 rightly 0.5.

@@ -42,6 +42,9 @@ known:
       - "reduce_log_sum_exp/edge.whole-inf[*"
       - "reduce_log_sum_exp/edge.whole-only-inf[*"
       - "reduce_log_sum_exp/edge.whole-only-minus-inf[*"
+      - "reduce_log_sum_exp/edge.long-whole-inf[*"
+      - "reduce_log_sum_exp/edge.middle[*"
+      - "reduce_log_sum_exp/edge.around[*"
     check: output
     when: {device: cpu}
     kind: defect
@@ -78,3 +81,28 @@ known:
     reason: >-
       NaN and the infinities are mishandled. logcumsumexp([NaN, 1]) is [-3.4e38, 1], though both sums hold the NaN. That
       of [inf, inf] ends in NaN, and leading -inf give the lowest finite number.
+
+  - case:
+      - "reduce_mean/edge.extremes[int*"
+      - "reduce_mean/edge.wide[int*"
+      - "reduce_mean/edge.near-2p24[int*"
+      - "reduce_mean/edge.near-2p31[int*"
+      - "reduce_mean/edge.near-2p53[int*"
+      - "reduce_mean/edge.near-top[int*"
+    check: output
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      The mean of integers goes through float32. That of int32 [16777217, 16777217] is 16777216, and the mean of equal
+      values is that value.
+
+  - case:
+      - "reduce_mean/edge.long-whole-wide*[int64,*"
+      - "reduce_mean/edge.middle[int64,*"
+      - "reduce_mean/edge.around[int64,*"
+    check: output
+    intermittent: true
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      The same, where a drawn line that holds a wide integer has a mean that is judged.

@@ -35,7 +35,8 @@ def mod(a: Tensor, b: Tensor, *, fmod: int) -> Tensor:
 @row("pow")
 def power(x: Tensor, y: Tensor) -> Tensor:
     require(x.dtype == y.dtype, "paddle.pow takes one dtype, or promotes its result")
-    return paddle.pow(x, y)
+    # An exponent that is a number has a kernel of its own.
+    return paddle.pow(x, y.item() if not y.ndim and y.stop_gradient else y)
 
 
 @row("sum")

@@ -126,7 +126,6 @@ def pad(x: Tensor, *, pads: Sequence[int], constant_value: float | None, axes: I
         sides[axis] = [before, after]
     if mode == "constant":
         value = 0 if constant_value is None else constant_value
-        require(x.is_floating_point() or float(value) == value, "Paddle's pad takes its value as a float")
         return functional.pad(x, [n for pair in sides for n in pair], value=value)
     first = next((axis for axis, pair in enumerate(sides) if any(pair)), x.ndim - 1)
     require(x.ndim - first <= 3, f"Paddle has mode {mode} for at most the last three axes")

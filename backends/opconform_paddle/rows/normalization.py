@@ -8,6 +8,7 @@ from paddle.nn import functional
 
 from opconform_frameworks import FLOATS, require
 from opconform_paddle.rows import WIDE_RANGE, row
+from opconform_paddle.rows.formats import in_its_format
 
 
 def _flat(parameter: Tensor | None, x: Tensor, axis: int) -> Tensor | None:
@@ -42,7 +43,7 @@ def rms_normalization(x: Tensor, scale: Tensor, *, axis: int, epsilon: float) ->
 @row("group_normalization")
 def group_normalization(x: Tensor, scale: Tensor, bias: Tensor, *, num_groups: int, epsilon: float) -> Tensor:
     require(x.shape[1], "Paddle's group_norm needs a channel for each group")
-    return functional.group_norm(x, num_groups, epsilon, scale, bias)
+    return in_its_format(functional.group_norm, x, num_groups, epsilon, scale, bias)
 
 
 @row("instance_normalization")
@@ -68,7 +69,8 @@ def batch_normalization(
     require(scale.dtype == input_mean.dtype == wanted, "Paddle's batch_norm takes float32 parameters, or all float64")
     # Training updates them in place.
     mean, variance = (input_mean.clone(), input_var.clone()) if training_mode else (input_mean, input_var)
-    return functional.batch_norm(x, mean, variance, scale, b, bool(training_mode), momentum, epsilon), mean, variance
+    y = in_its_format(functional.batch_norm, x, mean, variance, scale, b, bool(training_mode), momentum, epsilon)
+    return y, mean, variance
 
 
 @row("mean_variance_normalization", dtypes=WIDE_RANGE, composed=True)

@@ -33,7 +33,7 @@ def reduce_sum(x: Tensor, *, axes: Axes, keepdims: int, noop_with_empty_axes: in
     return _along(partial(paddle.sum, dtype=x.dtype), x, axes, keepdims, noop_with_empty_axes)
 
 
-@row("reduce_mean", dtypes=FLOATS)
+@row("reduce_mean")
 def reduce_mean(x: Tensor, *, axes: Axes, keepdims: int, noop_with_empty_axes: int) -> Tensor:
     return _along(paddle.mean, x, axes, keepdims, noop_with_empty_axes)
 
@@ -124,5 +124,9 @@ def top_k(x: Tensor, *, k: int, axis: int, largest: int, sorted: int) -> Sequenc
     found = paddle.topk(x, k, axis, bool(largest), bool(sorted))
     ranked = paddle.sort(x.detach(), axis, descending=bool(largest))
     contenders = paddle.moveaxis(ranked, axis, 0)[: k + 1].numpy()
-    require(not (contenders[1:] == contenders[:-1]).any(), "paddle.topk leaves the order of equal elements open")
-    return tuple(found)
+    if not (contenders[1:] == contenders[:-1]).any():
+        return tuple(found)
+    # The values are settled even so, and a stable sort gives the positions.
+    require(x.stop_gradient, "paddle.topk leaves the order of equal elements open")
+    order = paddle.argsort(x, axis, descending=bool(largest), stable=True)
+    return found[0], paddle.slice(order, [axis], [0], [k])

@@ -7,6 +7,7 @@ from paddle.nn import functional
 
 from opconform_frameworks import FLOATS, require
 from opconform_paddle.rows import row
+from opconform_paddle.rows.formats import in_its_format
 
 _KERNELS = {("linear", 1): "linear", ("linear", 2): "bilinear", ("linear", 3): "trilinear", ("cubic", 2): "bicubic"}
 _ALIGNMENTS: dict[str, dict[str, int]] = {
@@ -41,7 +42,7 @@ def resize(
     if mode == "nearest":
         require((placing, nearest_mode) == ("asymmetric", "floor"), "Paddle's nearest is asymmetric, and rounds down")
         require(x.ndim > 3, "Paddle's nearest has two or three spatial axes")
-        return functional.interpolate(x, list(shape[2:]), mode="nearest")
+        return in_its_format(functional.interpolate, x, list(shape[2:]), mode="nearest")
     require(x.is_floating_point(), "Paddle does not say how it rounds interpolated integers")
     require((mode, x.ndim - 2) in _KERNELS, "Paddle's cubic has two spatial axes")
     require(placing in _ALIGNMENTS and (mode, placing) != ("cubic", "asymmetric"), f"Paddle's {mode} has no {placing}")
@@ -51,8 +52,13 @@ def resize(
     if mode == "cubic":
         coefficient = -0.5 if antialias else -0.75
         require(cubic_coeff_a == coefficient and exclude_outside == antialias, "Paddle's cubic filter is fixed")
-    return functional.interpolate(
-        x, list(shape[2:]), mode=_KERNELS[mode, x.ndim - 2], antialias=bool(antialias), **_ALIGNMENTS[placing]
+    return in_its_format(
+        functional.interpolate,
+        x,
+        list(shape[2:]),
+        mode=_KERNELS[mode, x.ndim - 2],
+        antialias=bool(antialias),
+        **_ALIGNMENTS[placing],
     )
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import paddle
 from paddle import Tensor
@@ -10,6 +11,7 @@ from paddle.nn import functional
 from opconform_frameworks import FLOATS, require
 from opconform_frameworks.geometry import Window, transposed_window, window
 from opconform_paddle.rows import row
+from opconform_paddle.rows.formats import in_its_format
 
 Ints = Sequence[int] | None
 
@@ -41,7 +43,7 @@ def conv(
 ) -> Tensor:
     require(w.shape[0], "Paddle needs a filter")
     it = window(x.shape[2:], w.shape[2:], strides, dilations, pads, auto_pad)
-    return _for_rank("conv{}d", x)(x, w, b, it.strides, _padding(it, auto_pad), it.dilations, group)
+    return in_its_format(_for_rank("conv{}d", x), x, w, b, it.strides, _padding(it, auto_pad), it.dilations, group)
 
 
 @row("conv_transpose")
@@ -62,7 +64,8 @@ def conv_transpose(
     require(min(it.after) >= 0, "Paddle's padding cannot be negative")
     within = all(extra < stride for extra, stride in zip(output_padding or (), it.strides, strict=False))
     require(within, "Paddle's output_padding is below the stride")
-    return _for_rank("conv{}d_transpose", x)(
+    return in_its_format(
+        _for_rank("conv{}d_transpose", x),
         x,
         w,
         b,
@@ -82,7 +85,8 @@ def _pooled(
     for length, size, stride, before, after in zip(x.shape[2:], kernel, it.strides, it.before, it.after, strict=True):
         last_start = -((size - length - before - after) // stride) * stride
         require(not ceil or last_start < length + before, "Paddle keeps a last window that starts in the padding")
-    pool = _for_rank(pattern, x)
+    # Positions come in NCHW alone.
+    pool = _for_rank(pattern, x) if more.get("return_mask") else partial(in_its_format, _for_rank(pattern, x))
     return pool(x, kernel_size=kernel, stride=it.strides, padding=_padding(it, auto_pad), ceil_mode=ceil, **more)
 
 
@@ -147,7 +151,7 @@ def lp_pool(
 
 @row("global_average_pool")
 def global_average_pool(x: Tensor) -> Tensor:
-    return _for_rank("adaptive_avg_pool{}d", x)(x, 1)
+    return in_its_format(_for_rank("adaptive_avg_pool{}d", x), x, 1)
 
 
 @row("global_max_pool")

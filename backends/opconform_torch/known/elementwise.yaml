@@ -180,3 +180,27 @@ known:
     reason: >-
       The backward formula keeps exp(b - a) in float16, where it overflows. The gradient of logaddexp(0, 12) by its
       first operand is 0, though 6.1e-6 fits.
+
+  - case: ["div/edge.int-min[int32,*", "div/edge.int-min[int64,*"]
+    check: output
+    status: crash
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      div with rounding_mode="trunc" of the lowest int32 or int64 by -1 kills the process with SIGFPE. The quotient does
+      not fit and may be anything, but the other elements have theirs.
+
+  - case:
+      - "pow/edge.to-the-0.5[bfloat16,*"
+      - "pow/edge.to-the-0.5[float32,*"
+      - "pow/edge.to-the-0.5[float64,*"
+      - "pow/edge.to-the--0.5[bfloat16,*"
+      - "pow/edge.to-the--0.5[float32,*"
+      - "pow/edge.to-the--0.5[float64,*"
+      - "pow/edge.finite-to-the--0.5[*"
+    check: output
+    when: {device: cpu}
+    kind: limitation
+    reason: >-
+      An exponent of 0.5 or -0.5 that is a number becomes a square root. pow(-inf, 0.5) is NaN and pow(-0.0, -0.5) is
+      -inf. Both are inf in IEEE 754, and with the exponent in a tensor. PyTorch does not document these values.

@@ -31,3 +31,23 @@ known:
     kind: defect
     reason: >-
       The distance to the end overflows int64. arange(-2**63, 2**63 - 1, 2**61) is empty, and should have 8 elements.
+
+  - case:
+      - "pad/edge.constant-value[*int64,*,constant_value=*9007199254740993,*"
+      - "pad/edge.constant-value[int64,*,constant_value=*9223372036854775806,*"
+      - "pad/edge.constant-value[int64,*,constant_value=*9223372036854775807,*"
+      - "pad/edge.constant-value[uint64,*,constant_value=1844674407370955161?,*"
+    check: output
+    when: {device: cpu}
+    kind: limitation
+    reason: >-
+      pad takes its value as a float64, as it documents, so an int64 tensor padded with 2**53 + 1 gets 2**53.
+
+  - case: "scatter_nd/edge.mul-narrow-by-6x1[*float16,*"
+    check: [output, gradient]
+    status: error
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      index_reduce with "prod" fails an internal assertion on 16-bit slices of one element, from the second index on.
+      float16 [[1]] with the indices [0, 0] and the factors [[1], [1]] raises, where float32 gives [[1]].

@@ -84,3 +84,20 @@ known:
     kind: defect
     reason: >-
       The same rounded norm, where that of drawn values leaves the normal range, or the gradient divides by it.
+
+  - case: ["batch_normalization/edge.narrow-spread[*", "instance_normalization/edge.narrow-spread[*"]
+    check: output
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      The reciprocal of the deviation is kept in float16, where it overflows. With eps 1e-12, batch_norm of the batch
+      [0, 2e-5] gives NaN, not ±0.995.
+
+  - case: "lrn/edge.volume-transposed[*"
+    check: [output, gradient]
+    status: error
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      local_response_norm takes a view of a volume, whatever its strides. Shape [1, 1, 2, 2, 2] with the last two axes
+      transposed raises "view size is not compatible", and layout must not change a result.

@@ -30,3 +30,12 @@ known:
     reason: >-
       The gradient divides by the stored norm, which has few digits when it is subnormal. That of the norm of [6e-8,
       6e-8] in float16 is [1, 1], and should be [0.707, 0.707].
+
+  - case: "einsum/edge.sum-then-product[int32,*"
+    check: output
+    status: error
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      einsum widens an int32 operand when it sums an axis of it, and then refuses to multiply it by the other. "ij,j->"
+      of [[1, 2], [3, 4]] and [1, 2] raises "expected scalar type Long but found Int", and should be 16.

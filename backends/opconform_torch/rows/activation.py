@@ -91,9 +91,10 @@ def shrink(x: Tensor, *, bias: float, lambd: float) -> Tensor:
     return functional.softshrink(x, lambd) if bias else functional.hardshrink(x, lambd)
 
 
-@row("hard_sigmoid")
+@row("hard_sigmoid", dtypes=("bfloat16", "float16", "float32"))
 def hard_sigmoid(x: Tensor, *, alpha: float, beta: float) -> Tensor:
-    require((alpha, beta) == (1 / 6, 0.5), "hardsigmoid has alpha 1/6 and beta 1/2")
+    """alpha is rounded to float32, so in float64 it is not PyTorch's sixth."""
+    require(math.isclose(alpha, 1 / 6, rel_tol=2**-24) and beta == 0.5, "hardsigmoid has alpha 1/6 and beta 1/2")
     return functional.hardsigmoid(x)
 
 

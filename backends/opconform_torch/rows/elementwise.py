@@ -31,7 +31,9 @@ def mod(a: Tensor, b: Tensor, *, fmod: int) -> Tensor:
 @row("pow")
 def power(x: Tensor, y: Tensor) -> Tensor:
     require(torch.result_type(x, y) == x.dtype, "torch.pow promotes its result to the exponent's dtype")
-    return torch.pow(x, y)
+    # An exponent that is a number has a kernel of its own, with short cuts for the common ones.
+    is_number = not y.ndim and not y.requires_grad and y.dtype == x.dtype and not torch.compiler.is_compiling()
+    return torch.pow(x, y.item() if is_number else y)
 
 
 @row("sum")

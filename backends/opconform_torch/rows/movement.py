@@ -119,8 +119,7 @@ def pad(x: Tensor, *, pads: Sequence[int], constant_value: float | None, axes: I
     for axis, (before, after) in sides.items():
         require(x.shape[axis] + min(before, 0) + min(after, 0) >= 0, "PyTorch cannot crop what it has padded")
     if mode == "constant":
-        # functional.pad would pass the value through a float64.
-        return torch.constant_pad_nd(x, last_first, 0 if constant_value is None else constant_value)
+        return functional.pad(x, last_first, value=constant_value)
     require(1 <= x.ndim - first <= 3, f"PyTorch has mode {mode} for the last one to three axes")
     emptied = [axis for axis, pair in sides.items() if x.shape[axis] + sum(pair) == 0]
     require(x.numel() and not emptied, "PyTorch lets only the batch be empty")

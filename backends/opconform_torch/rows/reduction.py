@@ -124,9 +124,10 @@ def arg_min(x: Tensor, *, axis: int, keepdims: int, select_last_index: int) -> T
 
 @row("top_k")
 def top_k(x: Tensor, *, k: int, axis: int, largest: int, sorted: int) -> tuple[Tensor, Tensor]:
-    """torch.topk leaves the order of equal elements open, so where that matters a stable sort stands in."""
+    """torch.topk leaves the order of equal elements open, so there positions and gradients come from a stable sort."""
     values, indices = torch.sort(x, dim=axis, descending=bool(largest), stable=True)
     leading = values.narrow(axis, 0, min(k + 1, x.shape[axis])).movedim(axis, 0)
     if torch.compiler.is_compiling() or (leading[1:] == leading[:-1]).any():
-        return values.narrow(axis, 0, k), indices.narrow(axis, 0, k)
+        chosen = values.narrow(axis, 0, k) if x.requires_grad else torch.topk(x, k, axis, bool(largest)).values
+        return chosen, indices.narrow(axis, 0, k)
     return tuple(torch.topk(x, k, axis, bool(largest), bool(sorted)))

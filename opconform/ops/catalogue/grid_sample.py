@@ -37,6 +37,9 @@ def _coordinates(grid: Tensor, setting: Setting) -> Iterator[tuple[Tensor, int]]
         shifted = finite[..., -1 - axis, None] + 1
         at = shifted / 2 * (length - 1) if setting.attrs["align_corners"] else (shifted * length - 1) / 2
         far_matters = setting.attrs["padding_mode"] == "reflection"
+        if setting.attrs["padding_mode"] == "border":
+            # Out there the slopes of the weights cancel on one element, and leave a rounding that clipping would hide.
+            at = without_derivative(at, (plain(at) < -_MARGIN) | (plain(at) > length + _MARGIN))
         yield at if far_matters else np.clip(at, -_MARGIN, length + _MARGIN), length
 
 

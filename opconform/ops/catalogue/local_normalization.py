@@ -49,6 +49,7 @@ def _windows(operator: Operator, dtype: str) -> Iterator[Draft]:
         yield edge(operator, f"zero-{name}", (2, 5, 2, 3), attrs)
     for shape in ((3, 5), (2, 5, 7), (2, 5, 2, 3, 2)):
         yield edge(operator, "rank", shape)
+    yield edge(operator, "volume-transposed", (2, 5, 2, 3, 2), layout="transposed")
     yield from (edge(operator, "empty", empty) for empty in ((0, 3, 2, 2), (2, 0, 2, 2), (2, 3, 0, 2)))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from opconform.core.case import Source
 from opconform.core.dtypes import ALL, FLOATS, INTEGERS, NUMBERS, integer_range, item_size
 from opconform.ops.definition import Exact, Input, Output, Setting, Tensor, operator
-from opconform.ops.families.arithmetic import SHIFT, close_pairs
+from opconform.ops.families.arithmetic import SHIFT, close_pairs, telling_scalars
 from opconform.ops.families.elementwise import BROADCASTING, ELEMENTWISE
 
 # The first dtype gets the sweeps in which the dtype plays no part.
@@ -30,10 +30,11 @@ _comparison = partial(
     outputs=[Output("out", "bool")],
     accuracy=Exact(),
     family=BROADCASTING,
-    sweeps={"close": close_pairs},
+    sweeps={"close": close_pairs, "scalars": telling_scalars},
 )
-_logical = partial(operator, dtypes=["bool"], accuracy=Exact(), family=BROADCASTING)
-_bitwise = partial(_logical, dtypes=_INT32_FIRST, inputs=dict.fromkeys("ab", _ANY_BITS))
+_on_bits = partial(operator, dtypes=["bool"], accuracy=Exact(), family=BROADCASTING)
+_logical = partial(_on_bits, sweeps={"scalars": telling_scalars})
+_bitwise = partial(_on_bits, dtypes=_INT32_FIRST, inputs=dict.fromkeys("ab", _ANY_BITS))
 
 
 @_comparison(dtypes=ALL)
@@ -84,7 +85,7 @@ def xor(a: Tensor, b: Tensor) -> Tensor:
     return a != b
 
 
-@_logical(family=ELEMENTWISE)
+@_on_bits(family=ELEMENTWISE)
 def not_(x: Tensor) -> Tensor:
     """Whether x is false."""
     return ~x

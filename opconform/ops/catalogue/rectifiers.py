@@ -1,5 +1,6 @@
 """Activations that are made of straight pieces."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from opconform.ops.definition import Exact, Input, Operator, Rounded, Setting, T
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.derived import in_each_mode
 from opconform.ops.families.edges import edge, is_lead
-from opconform.ops.families.elementwise import BROADCASTING, ELEMENTWISE
+from opconform.ops.families.elementwise import BROADCASTING, ELEMENTWISE, PIECEWISE
 
 _WIDE = {"x": Input(domain=(-5, 5))}
 
@@ -37,7 +38,7 @@ def _no_leak_at_infinity(x: Tensor, *, alpha: float) -> Tensor:
 
 
 @operator(
-    family=ELEMENTWISE,
+    family=PIECEWISE,
     vary=[{}, {"alpha": 2.5}, {"alpha": -0.5}, {"alpha": 0}],
     points=[0],
     silent=_no_leak_at_infinity,
@@ -88,7 +89,7 @@ def _threshold_is_open(x: Tensor, *, alpha: float, setting: Setting) -> Tensor:
 
 
 @operator(
-    family=ELEMENTWISE,
+    family=PIECEWISE,
     accuracy=Exact(signed_zeros=False),
     vary=[{}, {"alpha": 0}, {"alpha": -0.75}],
     points=lambda attrs: [attrs["alpha"]],
@@ -124,9 +125,16 @@ def _flat_at_infinity(x: Tensor, *, alpha: float) -> Tensor:
     return np.isinf(x) & (alpha == 0)
 
 
+def _as_published(x: Tensor, *, alpha: float, beta: float) -> Tensor:
+    """With a slope of a sixth, kernels compute relu6(x + 3) / 6, which rounds the sum and then the quotient."""
+    is_sixth = math.isclose(alpha, 1 / 6, rel_tol=2**-24) and beta == 0.5
+    return np.clip(x + 3, 0, 6) / 6 if is_sixth else hard_sigmoid(x, alpha=alpha, beta=beta)
+
+
 @operator(
-    family=ELEMENTWISE,
+    family=PIECEWISE,
     inputs=_WIDE,
+    accuracy=Rounded(also=[_as_published]),
     vary=[{}, {"alpha": 1 / 6}, {"alpha": -1.5, "beta": 0.25}],
     points=lambda attrs: (-attrs["beta"] / attrs["alpha"], (1 - attrs["beta"]) / attrs["alpha"]),
     silent=_flat_at_infinity,

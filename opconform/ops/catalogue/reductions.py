@@ -112,7 +112,9 @@ def _positive(draft: Draft, dtype: str) -> Draft | None:
 
 
 def _squares_fit(draft: Draft, dtype: str) -> Draft | None:
-    overflows = draft.name.startswith("near-") and not (draft.name == "near-2p24" and dtype.endswith("64"))
+    overflows = draft.name.startswith(("near-", "long-whole-wide")) and not (
+        draft.name == "near-2p24" and dtype.endswith("64")
+    )
     return None if overflows else draft
 
 

@@ -32,15 +32,13 @@ def _near_multiples(operator: Operator, dtype: str) -> Iterator[Draft]:
 
 
 def _lowest_by_minus_one(operator: Operator, dtype: str) -> Iterator[Draft]:
-    """The remainder is 0, but the quotient overflows, and processors trap on that."""
+    """Processors trap on this quotient. It is not judged, but its neighbours are, and so is the remainder of 0."""
     if dtype in SIGNED:
         yield in_body_and_tail(operator, "int-min", [(integer_range(dtype)[0], -1), (7, -1), (7, 2)])
 
 
-DIVISION = extended(broadcasting(_divisible), "division", multiples=_near_multiples)
-REMAINDER = in_each_mode(
-    extended(without_gradients(DIVISION, "zeros", "near-multiples"), "remainder", overflow=_lowest_by_minus_one)
-)
+DIVISION = extended(broadcasting(_divisible), "division", multiples=_near_multiples, overflow=_lowest_by_minus_one)
+REMAINDER = in_each_mode(extended(without_gradients(DIVISION, "zeros", "near-multiples"), "remainder"))
 
 
 def _exponent_dtypes(operator: Operator, dtype: str) -> Iterator[Draft]:
@@ -70,6 +68,20 @@ def _common_exponents(operator: Operator, dtype: str) -> Iterator[Draft]:
         if is_lead(operator, dtype):
             finite = inputs | {"x": drawn("cycle", [base for base in bases if math.isfinite(base)])}
             yield edge(operator, f"finite-to-the-{exponent}", (67,), inputs=finite, grad=(("x",),))
+
+
+def _lone_exponents(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """A single exponent is passed on as a number, whose type may be narrower than the dtype."""
+    if dtype in FLOATS:
+        for exponent, sizes in ((0.1, (0.01, 1000, 1)), (-1.3, (0.01, 1000, 1)), (7, (0.25, 4))):
+            inputs = {"x": drawn("magnitudes", sizes), "y": drawn("fill", exponent, shape=())}
+            yield edge(operator, f"lone-{exponent}", (67,), inputs=inputs, grad=(("x",),))
+    else:
+        fullest = int(math.log(integer_range(dtype)[1], 3))
+        # The odd one is no larger, and its tensor short, since some kernels multiply that many times.
+        for name, exponent, bases in (("full", fullest, (3, -3, 2, 1) * 17), ("odd", 2**24 + 1, (-1, 0))):
+            inputs = {"x": drawn("cycle", bases), "y": drawn("fill", exponent, shape=())}
+            yield edge(operator, f"lone-{name}", (len(bases),), inputs=inputs)
 
 
 def _large_powers(operator: Operator, dtype: str) -> Iterator[Draft]:
@@ -107,6 +119,7 @@ POWER = extended(
     magnitudes=_power_magnitudes,
     mixed=_exponent_dtypes,
     exponents=_common_exponents,
+    lone=_lone_exponents,
     large=_large_powers,
 )
 
@@ -168,6 +181,13 @@ def _input_counts(operator: Operator, dtype: str) -> Iterator[Draft]:
 
 
 VARIADIC = extended(BROADCASTING, "variadic", counts=_input_counts)
+
+
+def telling_scalars(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """A drawn scalar may lie beyond every element, or settle a conjunction, and then the output is all alike."""
+    values = {"bool": (0, 1), "float32": (0,), "int64": (1,), "uint8": (1,)}.get(dtype, ())
+    for name, value in itertools.product("ab", values):
+        yield edge(operator, f"scalar-{name}-is-{value}", (3, 19), inputs={name: drawn("fill", value, shape=())})
 
 
 def close_pairs(operator: Operator, dtype: str) -> Iterator[Draft]:

@@ -142,6 +142,15 @@ def _attributes(operator: Operator, dtype: str) -> Iterator[Draft]:
             yield Draft("attrs-inf", (7,), attrs, inputs, grad=_has_gradient(operator, dtype, "inf"))
 
 
+def _special_attributes(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """An attribute may select another branch, such as a slope above 1, and each branch meets the special values."""
+    if dtype in FLOATS:
+        groups = special_values(dtype)
+        rows = [[value] for value in (*groups["nan"], *groups["inf"], *groups["largest"], *ordinary_values(dtype))]
+        for attrs in operator.vary[1:]:
+            yield replace(in_body_and_tail(operator, "attrs-special", rows), attrs=attrs, grad=dtype == "float16")
+
+
 def _layouts(operator: Operator, dtype: str) -> Iterator[Draft]:
     if _gets_geometry(operator, dtype):
         yield from in_layouts(operator, dtype, edge(operator, "", (2, 3, 5, 7), grad=True))
@@ -212,5 +221,6 @@ def broadcasting(admits: Admits = _anything) -> Family:
 
 ELEMENTWISE = Family("elementwise", _sweeps(_anything), coupled_axes=lambda attrs, rank: ())
 BROADCASTING = broadcasting()
-# Functions of one input that kernels compute from exponentials.
-EXPONENTIAL = extended(ELEMENTWISE, "exponential", saturation=_saturation)
+# Functions of one input that are made of straight pieces, and those that kernels compute from exponentials.
+PIECEWISE = extended(ELEMENTWISE, "piecewise", branches=_special_attributes)
+EXPONENTIAL = extended(PIECEWISE, "exponential", saturation=_saturation)

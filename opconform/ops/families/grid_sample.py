@@ -50,6 +50,7 @@ def _positions(operator: Operator, dtype: str) -> Iterator[Draft]:
             if attrs["padding_mode"] == "reflection":
                 yield sourced(_sample("far", channels=1, **attrs), "uniform", (-11, 11), "grid")
             elif not attrs["align_corners"]:
+                yield sourced(_sample("outside", channels=1, **attrs), "uniform", (-5, 5), "grid")
                 for name, far in (("remote", 3e9), ("beyond-int64", 1e20)):
                     remote = sourced(_sample(name, channels=1, **attrs), "cycle", (far, 0.3, -0.7, -far, 0.1), "grid")
                     yield replace(remote, grad=False)

@@ -171,6 +171,10 @@ def _equations(operator: Operator, dtype: str) -> Iterator[Draft]:
         for equation in equations if is_lead(operator, dtype) else equations[:1]:
             draft = _einsum(name, equation)
             yield sourced(draft, "integers", (0, 3)) if dtype in INTEGERS else draft
+    if dtype in ("float16", "int32", "int64"):
+        # An axis that is summed before the product may come out in a wider dtype than the other operand.
+        draft = _einsum("sum-then-product", "bij,jk->k")
+        yield sourced(draft, "integers", (0, 3)) if dtype in INTEGERS else draft
     if is_lead(operator, dtype):
         # With equal lengths, a wrong order of axes still gives the right shape.
         for equation in ("ijk->jki", "ijk,kjl->li", "ijk,ikl->lji", "iji->ji", "jii->ij", "ijkj->kji", "ijk,jil->kl"):

@@ -42,6 +42,10 @@ def _epsilons(view: View, operator: Operator, dtype: str) -> Iterator[Draft]:
         for epsilon, spread in ((1e-5, 3e-3), (0.5, 1), (1e-12, 1e-6), (0, 1))[: 4 if is_lead(operator, dtype) else 2]:
             draft = view.draft(operator, "epsilon", 4, 9, drawn("normal", (0, spread)))
             yield replace(draft, attrs={**draft.attrs, "epsilon": epsilon})
+        if dtype == "float16":
+            # The reciprocal of this deviation is beyond float16. So is the gradient, but not the result.
+            draft = view.draft(operator, "narrow-spread", 4, 9, drawn("normal", (2e-4, 5e-6)), grad=False)
+            yield replace(draft, attrs={**draft.attrs, "epsilon": 1e-12})
 
 
 def _parameters(shape: Shape, attrs: Attrs, operator: Operator, dtype: str) -> Iterator[Draft]:

@@ -136,6 +136,9 @@ def _channel_sizes(operator: Operator, dtype: str) -> Iterator[Draft]:
     if is_lead(operator, dtype):
         yield shaped("four-axes", x=(2, 3, 2, 3, 2, 3))
     yield sourced(shaped("long", x=(1, 2, 91, 91)), "uniform", (0.5, 1))
+    if dtype == "float16":
+        # The count itself overflows.
+        yield replace(sourced(shaped("count", x=(1, 1, 265, 265)), "uniform", (0.5, 0.55)), grad=False)
     heavy = sourced(shaped("heavy-ends", x=(1, 2, 4099)), "uniform", (0.01, 0.02))
     yield planted(heavy, "x", 20.0, "0, 0, 0", "0, 1, -1")
 

@@ -3,9 +3,10 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
-from opconform.core.dtypes import Shape
+from opconform.core.dtypes import FLOATS, INTEGERS, Scalar, Shape, integer_range
 from opconform.ops.definition import Attrs, Family, Operator
 from opconform.ops.draft import Draft
 from opconform.ops.families.edges import BODY_AND_TAIL, drawn, edge, in_layouts, is_lead, with_set
@@ -66,6 +67,38 @@ def _whole(operator: Operator, dtype: str) -> Iterator[Draft]:
             yield edge(operator, f"whole-{name}", (BODY_AND_TAIL,), inputs={"data": data}, grad=False)
 
 
+def _needles(dtype: str) -> dict[str, Scalar]:
+    """Values of which one decides a whole reduction."""
+    if dtype in FLOATS:
+        return {"nan": math.nan, "inf": math.inf}
+    low, high = integer_range(dtype)
+    # The low half has its top bit set, and in 64 bits no float holds the whole.
+    wide = high >> 8 | 1
+    return {"wide": wide, "wide-negative": -wide} if low and high >= 2**31 - 1 else {}
+
+
+def _long_whole(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """Past some size, a reduction is handed to threads or to another library, with its own way of merging parts."""
+    for name, value in _needles(dtype).items():
+        # So near 1, a product stays in range.
+        ones = drawn("fill", 1) if dtype in INTEGERS else drawn("uniform", (0.99, 1.01))
+        data = replace(ones, overrides=(("4100", value),))
+        yield edge(operator, f"long-whole-{name}", (8195,), inputs={"data": data}, grad=False)
+
+
+def _patterns(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """The paths for a reduced axis between kept ones, and the reverse, need enough lines to share among threads."""
+    places = ("1, 0, 1", "2, -1, -1", "3, 3, 16")
+    if dtype == "bool":
+        fills = {f"-mostly-{n}": drawn("fill", n, overrides=tuple((at, 1 - n) for at in places)) for n in (0, 1)}
+    elif dtype in FLOATS:
+        fills = {"": with_set(*zip((*places, "4, :, 2"), (-math.inf, math.inf, math.inf, -math.inf), strict=True))}
+    else:
+        fills = {"": with_set(*zip(places, _needles(dtype).values(), strict=False))}
+    for (name, axes), (suffix, data) in itertools.product({"middle": [1], "around": [0, 2]}.items(), fills.items()):
+        yield replace(_over(operator, name + suffix, (5, 6, 19), axes), inputs={"data": data}, grad=False)
+
+
 def _noop(operator: Operator, dtype: str) -> Iterator[Draft]:
     """With no axis to reduce, the other steps of a composite reduction still apply."""
     yield _over(operator, "noop", (3, 5), [], noop_with_empty_axes=1)
@@ -99,6 +132,15 @@ def _layouts(operator: Operator, dtype: str) -> Iterator[Draft]:
 VIEWS = (rows(axes=[-1]), columns(axes=[0]))
 REDUCTION = Family(
     "reduction",
-    {"axes": _axes, "whole": _whole, "noop": _noop, "empty": _empty, **line_sweeps(*VIEWS), "layouts": _layouts},
+    {
+        "axes": _axes,
+        "whole": _whole,
+        "long-whole": _long_whole,
+        "patterns": _patterns,
+        "noop": _noop,
+        "empty": _empty,
+        **line_sweeps(*VIEWS),
+        "layouts": _layouts,
+    },
     coupled_axes=_coupled_axes,
 )

@@ -51,6 +51,9 @@ def _reductions(operator: Operator, dtype: str) -> Iterator[Draft]:
                 yield replace(_holding(draft, drawn("cycle", data), drawn("cycle", updates)), grad=False)
         if is_lead(operator, dtype):
             yield from _corners(operator, reduction)
+        elif dtype in FLOATS:
+            # Slices of one element take a scalar path, which each float dtype has to have.
+            yield _onto_rows(operator, "narrow", 4, 1, 6, reduction)
 
 
 def _corners(operator: Operator, reduction: str) -> Iterator[Draft]:

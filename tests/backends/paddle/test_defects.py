@@ -40,6 +40,11 @@ def test_its_own_kernels_give_both_outputs_and_a_gradient(op):
         ("constant_of_shape", "int64", "value", "output"),
         ("truncated_gaussian_random", "float32", "law", "distribution"),
         ("layer_normalization", "float32", "scales", "gradient"),
+        ("pow", "float64", "lone-0.1", "output"),
+        ("pow", "float32", "to-the-3", "output"),
+        ("reduce_mean", "int32", "near-2p24", "output"),
+        ("global_average_pool", "float16", "count", "output"),
+        ("pad", "int64", "constant-value", "output"),
     ],
 )
 def test_a_generated_case_finds_the_defect(release_3_3_1, op, dtype, draft, check):
@@ -56,3 +61,22 @@ def test_a_defect_fails_the_run_only_without_the_known_failures(release_3_3_1, o
     excused = opconform(*command)
     assert (excused.code, [it["check"] for it in excused.results(status="xfail")]) == (0, ["gradient"])
     assert opconform(*command, "--no-known").code == 1
+
+
+@pytest.mark.parametrize(("layout", "expected"), [("channels_last", "NHWC"), ("transposed", None), (None, None)])
+def test_channels_last_reaches_the_kernel_for_that_format(paddle, monkeypatch, layout, expected):
+    formats, group_norm = set(), paddle.nn.functional.group_norm
+
+    def watched(*arguments, **options):
+        formats.add(options.get("data_format"))
+        return group_norm(*arguments, **options)
+
+    monkeypatch.setattr(paddle.nn.functional, "group_norm", watched)
+    draft = {"shape": (2, 4, 3, 5), "attrs": {"num_groups": 2}, "layout": layout, "grad": False}
+    assert [it.status for it in results_of(PaddleBackend(), "group_normalization", **draft)] == ["pass"]
+    assert expected in formats and formats <= {expected, None}
+
+
+def test_top_k_is_judged_among_equal_elements():
+    (case, *_) = (case for case in shipped_cases("top_k") if (case.name, case.dtype) == ("edge.ties", "int64"))
+    assert [it.status for it in run_case(case, 0, [Local(PaddleBackend())])] == ["pass"]

@@ -9,7 +9,7 @@ from opconform.checks import run_case
 from opconform.spec.load import shipped_suite
 from opconform_frameworks.table import Row
 from opconform_torch import TorchBackend
-from support.in_process import Local, shipped_cases
+from support.in_process import Local, results_of, shipped_cases
 
 pytestmark = pytest.mark.framework
 
@@ -38,10 +38,29 @@ def test_each_of_over_a_hundred_rows_is_an_operator_of_the_suite():
         ("mod", "float32", "output", "any-size"),
         ("group_normalization", "float32", "output", "cancel-channels_last"),
         ("atan2", "float16", "gradient", "both-large"),
+        ("instance_normalization", "float16", "output", "narrow-spread"),
     ],
 )
 def test_a_real_defect_is_found(release_2_13, op, dtype, check, draft):
     assert draft in failing(TorchBackend(), op, dtype, check)
+
+
+@pytest.mark.parametrize(
+    ("op", "name"), [("scatter_nd", "mul-narrow-by-6x1"), ("einsum", "sum-then-product"), ("lrn", "volume-transposed")]
+)
+def test_a_valid_input_that_it_refuses_is_found(release_2_13, op, name):
+    cases = [case for case in shipped_cases(op) if case.name == f"edge.{name}"]
+    assert {it.status for case in cases for it in run_case(case, 0, [Local(TorchBackend())])} >= {"error"}
+
+
+def test_hard_sigmoid_runs_with_a_sixth_that_was_rounded_to_float32():
+    results = results_of(TorchBackend(), "hard_sigmoid", shape=(515,), attrs={"alpha": 1 / 6})
+    assert {it.status for it in results} == {"pass"}
+
+
+def test_the_rounding_in_a_gradient_far_past_the_border_is_no_fault():
+    cases = [case for case in shipped_cases("grid_sample") if case.name == "edge.outside"]
+    assert {it.status for case in cases for it in run_case(case, 0, [Local(TorchBackend())])} == {"pass"}
 
 
 def test_gelu_that_loses_infinity_or_overflows_is_found(torch):
