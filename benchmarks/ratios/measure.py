@@ -30,10 +30,11 @@ class Row:
     beside: str
     ratio: str
     target: str
-    met: bool
+    met: bool | None
 
     def __str__(self) -> str:
-        cells = (self.work, self.ours, self.beside, self.ratio, self.target, "yes" if self.met else "no")
+        met = {True: "yes", False: "no", None: ""}[self.met]
+        cells = (self.work, self.ours, self.beside, self.ratio, self.target, met)
         return f"| {' | '.join(cells)} |"
 
 

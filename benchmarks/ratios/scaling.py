@@ -1,6 +1,7 @@
 """How a run scales with workers, cases and elements."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from measure import MIB, Cost, Row, faster, run
@@ -12,6 +13,16 @@ _MOST_GROWTH = 11
 def worker_rows(folder: Path) -> Iterator[Row]:
     two, one = (run(folder, "-j", jobs) for jobs in (2, 1))
     yield faster("the shipped suite, 2 workers", two.seconds, "1 worker", one.seconds, 1.7)
+
+    # Cores that share their units or their memory bus give no program twice the speed.
+    def eighth(out: str) -> float:
+        return run(folder, "-j", 1, "--shard", "1/8", "--skip-tag", "large", "--out", out).seconds
+
+    alone = eighth("alone")
+    with ThreadPoolExecutor() as pool:
+        together = max(pool.map(eighth, ("first", "second")))
+    work, gain = "… what the second core can give: two separate runs at once", 2 * alone / together
+    yield Row(work, f"{together:.3g} s", f"one alone: {alone:.3g} s", f"{gain:.2f}× the speed", "", None)
 
 
 def growth_rows(folder: Path) -> Iterator[Row]:

@@ -9,6 +9,8 @@ from opconform.checks.trial import Trial
 from opconform.core.dtypes import FLOATS, Array, Shape, round_to
 from opconform.spec.draw import draw_source, generator
 
+_PIECE = 2**16
+
 
 def output_shapes(trial: Trial, reduced: str | None) -> tuple[Shape, ...]:
     return tuple(it.values.shape for it in trial.once(expected_outputs, reduced).arrays)
@@ -21,7 +23,11 @@ def cotangents_of(trial: Trial, reduced: str | None) -> Sequence[Array | None]:
 def signed_weights(rng: np.random.Generator, shape: Shape) -> Array:
     """Of both signs, with sizes from 0.5 to 1.5: none so small that it hides its element."""
     weights = np.asarray(rng.uniform(-1, 1, shape))
-    weights += np.copysign(0.5, weights)
+    # In pieces, to spare a temporary as large as the tensor.
+    flat = weights.reshape(-1)
+    for start in range(0, flat.size, _PIECE):
+        piece = flat[start : start + _PIECE]
+        piece += np.copysign(0.5, piece)
     return weights
 
 
