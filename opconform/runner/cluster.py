@@ -21,7 +21,7 @@ from opconform.core.errors import RunnerError
 from opconform.runner import remote
 from opconform.runner.admission import Admission
 from opconform.runner.digests import file_digest
-from opconform.runner.job import Finished, Job
+from opconform.runner.job import Finished, Harms, Job
 
 _CONNECT_SECONDS = 15
 _ROLL_CALL_SECONDS = 1
@@ -60,7 +60,7 @@ class ClusterExecutor:
         self._threads = {}
         return self._descriptions
 
-    def run(self, cases: Sequence[Case]) -> Generator[tuple[Case, Finished], None, None]:
+    def run(self, cases: Sequence[Case], harms: Harms) -> Generator[tuple[Case, Finished], None, None]:
         from distributed import KilledWorker
 
         admission = Admission(cases, self._memory or 0)
@@ -72,10 +72,10 @@ class ClusterExecutor:
                 if self._roll_call() and self._per_machine and under_way:
                     # They are tied to the workers that were chosen before, which may all have gone.
                     self._client.cancel(list(under_way))
-                    under_way = {self._submit(case, done): case for case in under_way.values()}
+                    under_way = {self._submit(case, harms, done): case for case in under_way.values()}
                 next_roll_call = time.monotonic() + _ROLL_CALL_SECONDS
             while len(under_way) < _QUEUED_PER_THREAD * sum(self._threads.values()) and (case := admission.take()):
-                under_way[self._submit(case, done)] = case
+                under_way[self._submit(case, harms, done)] = case
             if not under_way and self._threads:
                 return
             try:
@@ -126,9 +126,9 @@ class ClusterExecutor:
             raise RunnerError(f"cannot reach a Dask scheduler at {self._address}: {error}") from None
         self._workers_seen = time.monotonic()
 
-    def _submit(self, case: Case, done: SimpleQueue[Any]) -> Any:
+    def _submit(self, case: Case, harms: Harms, done: SimpleQueue[Any]) -> Any:
         versions = {label: description.versions for label, description in self._descriptions.items()}
-        task = pickle.dumps((self._order, versions, case))
+        task = pickle.dumps((self._order, versions, case, harms(case)))
         workers = list(self._threads) if self._per_machine else None
         future = self._client.submit(remote.run_pickled, task, key=next(self._keys), workers=workers)
         future.add_done_callback(done.put)

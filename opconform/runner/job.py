@@ -1,14 +1,17 @@
 """What a worker is told, and what it gives back."""
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 from opconform.core.backend import Description
 from opconform.core.case import Case
 from opconform.core.result import Result
 from opconform.runner.labels import DEFAULT_BACKENDS, parse_label
+
+# The labels of the backends whose memory a case is known to damage.
+Harms: TypeAlias = Callable[[Case], Sequence[str]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +78,7 @@ class Executor(Protocol):
     def describe(self) -> Mapping[str, Description]:
         """Start every backend once. Raises RunnerError, naming all that cannot start."""
 
-    def run(self, cases: Sequence[Case]) -> Generator[tuple[Case, Finished], None, None]:
+    def run(self, cases: Sequence[Case], harms: Harms) -> Generator[tuple[Case, Finished], None, None]:
         """Each case as it finishes. Closing the generator stops the rest."""
 
     def close(self) -> None: ...

@@ -13,7 +13,7 @@ from opconform.core.backend import Description
 from opconform.core.case import Case
 from opconform.ops.registry import load_plugins
 from opconform.runner.admission import LARGE_BYTES, Admission
-from opconform.runner.job import Finished, Job
+from opconform.runner.job import Finished, Harms, Job
 from opconform.runner.lifetime import end_with_parent, volunteer_for_oom_kill
 from opconform.runner.process import describe_exit
 from opconform.runner.resources import memory_needed, usable_cores, usable_memory
@@ -40,15 +40,15 @@ class LocalExecutor:
     def describe(self) -> Mapping[str, Description]:
         return self._worker.describe()
 
-    def run(self, cases: Sequence[Case]) -> Generator[tuple[Case, Finished], None, None]:
+    def run(self, cases: Sequence[Case], harms: Harms) -> Generator[tuple[Case, Finished], None, None]:
         workers = self._count_workers(cases)
         if workers <= 1:
             for case in cases:
-                yield case, self._worker.run(case)
+                yield case, self._worker.run(case, harms(case))
             return
         # First, so that these processes neither count against a limit on workers nor are inherited by a fork.
         self._worker.close()
-        yield from _run_in_pool(self._job, Admission(cases, self._memory or usable_memory()), workers)
+        yield from _run_in_pool(self._job, Admission(cases, self._memory or usable_memory()), harms, workers)
 
     def close(self) -> None:
         self._worker.close()
@@ -60,7 +60,9 @@ class LocalExecutor:
         return min(self._jobs or usable_cores(), len(cases), *limits)
 
 
-def _run_in_pool(job: Job, admission: Admission, workers: int) -> Generator[tuple[Case, Finished], None, None]:
+def _run_in_pool(
+    job: Job, admission: Admission, harms: Harms, workers: int
+) -> Generator[tuple[Case, Finished], None, None]:
     from pebble import ProcessExpired
 
     done: SimpleQueue[Future[Finished]] = SimpleQueue()
@@ -70,12 +72,12 @@ def _run_in_pool(job: Job, admission: Admission, workers: int) -> Generator[tupl
         while True:
             while len(under_way) < _QUEUED_PER_WORKER * workers and (case := admission.take()):
                 try:
-                    future = pool.schedule(_run_case, [case])
+                    future = pool.schedule(_run_case, [case, harms(case)])
                 except RuntimeError:  # pebble gives up on a pool whose worker was killed while it was idle
                     _stop(pool)
                     _fail_unfinished(under_way)
                     pool = _new_pool(job, workers)
-                    future = pool.schedule(_run_case, [case])
+                    future = pool.schedule(_run_case, [case, harms(case)])
                 under_way[future] = case
                 future.add_done_callback(done.put)
             if not under_way:
@@ -135,12 +137,12 @@ def _start_worker(job: Job, parent: int) -> None:
     volunteer_for_oom_kill(500)
 
 
-def _run_case(case: Case) -> Finished:
+def _run_case(case: Case, harmed: Sequence[str]) -> Finished:
     global _worker
     if _worker is None:
         load_plugins(_job.plugins)
         _worker = Worker(_job)
-    return _worker.run(case)
+    return _worker.run(case, harmed)
 
 
 def _end_worker(signal_number: int, frame: object) -> None:

@@ -186,7 +186,7 @@ class _Session:
         limit = self._settings.max_failures
         earlier_failures = self._failures
         with progress_bar(len(cases)) as advance:
-            for case, finished in cleanup.enter_context(closing(executor.run(cases))):
+            for case, finished in cleanup.enter_context(closing(executor.run(cases, self._ledger.harms))):
                 self._interrupts.check()
                 if finished.problem:
                     self._unchecked[case.id] = finished

@@ -50,10 +50,13 @@ class Worker:
             raise RunnerError("\n".join(failures))
         return descriptions
 
-    def run(self, case: Case) -> Finished:
-        """Raises RunnerError if a backend cannot start again."""
+    def run(self, case: Case, harmed: Sequence[str] = ()) -> Finished:
+        """The `harmed` backends go on in a fresh process. Raises RunnerError if a backend cannot start again."""
         try:
-            return self._run(case)
+            finished = self._run(case)
+            for label in self._isolated.keys() & harmed:
+                self._isolated[label].close()
+            return finished
         except RunnerError:
             raise
         except SpecError as error:

@@ -88,9 +88,17 @@ def test_damage_from_an_earlier_case_is_traced_to_it(opconform, tmp_path):
     (problem,) = run.report["problems"]
     assert f"crashed in {case_id(4)}" in problem and "SIGABRT" in problem and f"if {case_id(3)} runs first" in problem
 
-    (tmp_path / "known.yaml").write_text("known: [{case: '*/n3*', status: crash, intermittent: true, reason: heap}]")
+    (tmp_path / "known.yaml").write_text("known: [{case: '*/n4*', status: crash, intermittent: true, reason: heap}]")
     run = opconform(*arguments, "--known", "known.yaml", "--strict")
     assert (run.code, len(run.report["warnings"])) == (0, 1)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_case_that_is_known_to_crash_cannot_damage_the_next(opconform, tmp_path, jobs):
+    (tmp_path / "known.yaml").write_text("known: [{case: '*/n3*', status: crash, intermittent: true, reason: heap}]")
+    spec = write_spec(tmp_path, range(3, 23))
+    run = opconform("run", spec, "-b", unruly(at3="damage"), "-j", jobs, "--known", "known.yaml")
+    assert (run.code, statuses(run), run.report["warnings"]) == (0, ["pass"] * 20, [])
 
 
 def test_a_lost_worker_costs_nothing_once_and_is_an_error_twice(opconform, tmp_path):

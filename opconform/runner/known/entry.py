@@ -38,6 +38,10 @@ class Entry:
     intermittent: bool = False
     kind: str = ""
 
+    @property
+    def crashes_at_times(self) -> bool:
+        return "crash" in self.status and (self.intermittent or len(self.status) > 1)
+
     def applies_to(self, label: str, description: Description) -> bool:
         if self.backend and not any(self._names(written, label) for written in self.backend):
             return False

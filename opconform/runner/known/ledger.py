@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from opconform.core.backend import Description
+from opconform.core.case import Case
 from opconform.core.errors import Location
 from opconform.core.result import FAILING, Result
 from opconform.runner.job import Death
@@ -62,6 +63,14 @@ class Ledger:
                 for entry in entries:
                     self._matched[entry.location].append(result)
                 self._judge(result, entries)
+
+    def harms(self, case: Case) -> list[str]:
+        """The backends whose memory it may damage without crashing them at once."""
+        return [
+            label
+            for label, index in self._indexes.items()
+            if any(entry.crashes_at_times for entry in index.naming(case.id))
+        ]
 
     def excuses(self, death: Death) -> bool:
         index = self._indexes.get(death.backend)
