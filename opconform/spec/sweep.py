@@ -68,6 +68,7 @@ def _overlaid(operator: Operator, edge: Draft, draft: Draft) -> Draft:
         layout=draft.layout or edge.layout,
         outputs=draft.outputs or edge.outputs,
         grad=edge_grad if draft.grad in (None, True) or edge.grad is False else draft.grad,
+        cotangent=draft.cotangent or edge.cotangent,
         raises=edge.raises,
         samples=edge.samples if draft.samples is None else draft.samples,
         tags=tuple(dict.fromkeys((*draft.tags, *edge.tags))),

@@ -114,3 +114,16 @@ def test_a_gradient_that_is_a_thousandth_off_fails(op):
 
     first = next(case for case in cases_of(op) if case.dtype == "float32")
     assert is_caught(op, first.id.partition("edge.")[2], Wrong(backward=backward), "gradient")
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_a_bias_gradient_that_is_summed_over_the_batch_in_16_bits_fails(dtype):
+    class ImageByImage(NumpyBackend):
+        def backward(self, call, cotangents, wrt):
+            *others, _ = super().backward(call, cotangents, wrt)
+            return [*others, np.cumsum(cotangents[0].sum((2, 3)), 0, call.dtype)[-1]]
+
+    case = next(it for it in shipped_cases("conv") if "many-images" in it.id and it.dtype == dtype)
+    _, gradient = run_case(case, 0, [Local(ImageByImage())])
+    assert (gradient.status, gradient.evidence.tensor) == ("fail", "b")
+    assert gradient.worst_ratio > 20

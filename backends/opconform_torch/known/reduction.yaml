@@ -6,6 +6,14 @@ known:
     reason: >-
       The running product is kept in float16. The product of [300, 300, 0.01] is inf, though 900 fits.
 
+  - case: ["reduce_prod/edge.subnormal[float16,*", "reduce_prod/edge.largest[float16,*"]
+    check: output
+    intermittent: true
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The same float16 product, where the data happens to take it out of range on the way.
+
   - case:
       - "reduce_prod/edge.subnormal[float16,*"
       - "reduce_prod/edge.largest[float16,*"

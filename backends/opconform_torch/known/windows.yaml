@@ -1,4 +1,21 @@
 known:
+  - case: ["conv/edge.many-images*", "conv_transpose/edge.many-images*"]
+    check: gradient
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The weight's 16-bit gradient is summed over the batch in the dtype, and so is the bias's in a dilated conv. For
+      4,096 images of a single 1, with cotangents of 1, it is 2,048 in float16 and 256 in bfloat16, and should be 4,096.
+
+  - case: "conv/edge.combined*[*float16,*"
+    check: gradient
+    intermittent: true
+    max_ratio: 20
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The same sum over the batch, which with two images shows only where their gradients cancel.
+
   - case: ["lp_pool/edge.ceil[*", "lp_pool/edge.ceil-overhang[*"]
     check: [output, gradient]
     when: {device: cpu, compile: "false"}

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from opconform.core.case import Source
+from opconform.core.dtypes import item_size
 from opconform.ops.definition import Family, Operator
 from opconform.ops.draft import Draft
 from opconform.ops.families.edges import in_layouts, is_lead
@@ -87,6 +89,10 @@ def _magnitudes(operator: Operator, dtype: str) -> Iterator[Draft]:
     yield from scaled(_conv(operator, _PADDED("all"), bias=False), dtype)
     # Terms of one sign stall a narrow accumulator.
     yield sourced(_conv(operator, geometry("long", (3, 4), (3, 3)), 461, batch=1), "uniform", (0.5, 1))
+    # The backward kernels sum over the batch, and a dilated one may do so image by image.
+    for dilation in (1, 2) if item_size(dtype) == 2 else ():
+        images = _conv(operator, geometry("many-images", (3, 3), (2, 2), dilations=[dilation] * 2), 1, 1, batch=2100)
+        yield replace(sourced(images, "uniform", (0.5, 1)), cotangent=Source("uniform", (0.5, 1)))
 
 
 def _layouts(operator: Operator, dtype: str) -> Iterator[Draft]:
