@@ -7,7 +7,7 @@ import pickle
 import tempfile
 import time
 import uuid
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import replace
 from pathlib import Path
@@ -46,7 +46,7 @@ class ClusterExecutor:
 
     def describe(self) -> Mapping[str, Description]:
         self._connect()
-        future = self._client.submit(remote.survey, self._order, key=next(self._keys))
+        future = self._start(remote.survey, self._order)
         while not (survey := self._result_of(future)):
             self._roll_call()
         self._memory = self._memory or survey.memory
@@ -130,17 +130,27 @@ class ClusterExecutor:
         versions = {label: description.versions for label, description in self._descriptions.items()}
         task = pickle.dumps((self._order, versions, case, harms(case)))
         workers = list(self._threads) if self._per_machine else None
-        future = self._client.submit(remote.run_pickled, task, key=next(self._keys), workers=workers)
+        future = self._start(remote.run_pickled, task, workers=workers)
         future.add_done_callback(done.put)
         return future
 
+    def _start(self, function: Callable[[Any], Any], argument: Any, workers: Sequence[str] | None = None) -> Any:
+        from distributed.client import ClosedClientError
+
+        try:
+            return self._client.submit(function, argument, key=next(self._keys), workers=workers)
+        except ClosedClientError:
+            raise self._scheduler_lost() from None
+
     def _result_of(self, future: Any) -> Any:
         """None if it is not there yet."""
+        from distributed.comm import CommClosedError
+
         try:
             return future.result(timeout=_ROLL_CALL_SECONDS)
         except TimeoutError:
             return None
-        except CancelledError:
+        except (CancelledError, CommClosedError):
             raise self._scheduler_lost() from None
         except ImportError as error:
             raise RunnerError(f"opconform must be installed on the cluster's workers: {error}") from None

@@ -8,3 +8,12 @@ known:
       The same fault as in sqrt, whose float32 vector loop gives NaN for infinity:
       Sqrt([inf, inf, inf, inf]) is four NaNs, while three infinities give the right answer, infinity. A row that holds
       an infinity so gets a NaN length. Seen in 1.20.1, and mended in 1.22.1.
+
+  - case: "norm/empty-without-that-axis[*"
+    check: rejection
+    versions: "<1.23"
+    when: {provider: cpu}
+    kind: limitation
+    reason: >-
+      A reduction of an empty tensor does not check its axes: shape (0, 3) with axis 2 comes back as it was, while (2, 3)
+      is refused. Seen in 1.20.1 and 1.22.1, and mended by 1.32.0.
