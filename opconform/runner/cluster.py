@@ -128,7 +128,7 @@ class ClusterExecutor:
 
     def _submit(self, case: Case, harms: Harms, done: SimpleQueue[Any]) -> Any:
         versions = {label: description.versions for label, description in self._descriptions.items()}
-        task = pickle.dumps((self._order, versions, case, harms(case)))
+        task = pickle.dumps((self._order, versions, case, harms(case.id)))
         workers = list(self._threads) if self._per_machine else None
         future = self._start(remote.run_pickled, task, workers=workers)
         future.add_done_callback(done.put)

@@ -10,8 +10,8 @@ from opconform.core.case import Case
 from opconform.core.result import Result
 from opconform.runner.labels import DEFAULT_BACKENDS, parse_label
 
-# The labels of the backends whose memory a case is known to damage.
-Harms: TypeAlias = Callable[[Case], Sequence[str]]
+# The labels of the backends whose memory the case of this id is known to damage.
+Harms: TypeAlias = Callable[[str], Sequence[str]]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -44,7 +44,7 @@ class LocalExecutor:
         workers = self._count_workers(cases)
         if workers <= 1:
             for case in cases:
-                yield case, self._worker.run(case, harms(case))
+                yield case, self._worker.run(case, harms(case.id))
             return
         # First, so that these processes neither count against a limit on workers nor are inherited by a fork.
         self._worker.close()
@@ -72,12 +72,12 @@ def _run_in_pool(
         while True:
             while len(under_way) < _QUEUED_PER_WORKER * workers and (case := admission.take()):
                 try:
-                    future = pool.schedule(_run_case, [case, harms(case)])
+                    future = pool.schedule(_run_case, [case, harms(case.id)])
                 except RuntimeError:  # pebble gives up on a pool whose worker was killed while it was idle
                     _stop(pool)
                     _fail_unfinished(under_way)
                     pool = _new_pool(job, workers)
-                    future = pool.schedule(_run_case, [case, harms(case)])
+                    future = pool.schedule(_run_case, [case, harms(case.id)])
                 under_way[future] = case
                 future.add_done_callback(done.put)
             if not under_way:

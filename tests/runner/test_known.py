@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from opconform import Description
@@ -6,6 +8,7 @@ from opconform.core.result import Evidence, Result
 from opconform.runner.known.ledger import Ledger
 from opconform.runner.known.read import read_entries
 from opconform.runner.known.update import update_file
+from opconform.runner.labels import parse_label
 from support.runs import UNRULY, case_id, statuses, unruly, write_spec
 
 LABEL = "ort:provider=cpu"
@@ -87,7 +90,7 @@ def test_an_entry_names_a_file_however_its_path_is_spelt(tmp_path, monkeypatch, 
         (tmp_path / file).write_text(f"known: [{{case: '*', backend: '{written}', reason: r}}]")
     monkeypatch.chdir(tmp_path / "below")
     (entry,) = read_entries(["../ci/known.yaml"])
-    assert entry.applies_to(given, FACTS) == applies
+    assert entry.applies_to(parse_label(given).seen_from(Path()), FACTS) == applies
 
 
 def test_a_bare_list_is_told_where_it_belongs(tmp_path):

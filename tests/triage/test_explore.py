@@ -108,6 +108,14 @@ def test_a_known_crash_excuses_the_damage_that_a_case_leaves_behind(opconform, t
     assert excused.code == 0, excused.output
 
 
+def test_a_case_that_is_known_to_crash_at_times_cannot_damage_the_next(opconform, tmp_path):
+    entry = "{case: 'huber_loss/*', status: crash, intermittent: true, reason: heap}"
+    (tmp_path / "known.yaml").write_text(f"known: [{entry}]")
+    done = explore_unruly(opconform, "always=damage", "--known", "known.yaml")
+    assert done.code == 0
+    assert "fresh process" not in " ".join(done.stdout.split())
+
+
 def test_no_known_leaves_a_backends_own_known_failures_unread(opconform, tmp_path):
     (tmp_path / "broken.yaml").write_text("known: [{reason: no case}]")
     assert explore_unruly(opconform, "known=broken.yaml").code == 2

@@ -12,7 +12,7 @@ from opconform.core.backend import Description
 from opconform.core.case import Check
 from opconform.core.errors import Location, UsageError
 from opconform.core.result import Result, Status
-from opconform.runner.labels import parse_label
+from opconform.runner.labels import Label, parse_label
 
 if TYPE_CHECKING:
     from packaging.specifiers import SpecifierSet
@@ -42,7 +42,8 @@ class Entry:
     def crashes_at_times(self) -> bool:
         return "crash" in self.status and (self.intermittent or len(self.status) > 1)
 
-    def applies_to(self, label: str, description: Description) -> bool:
+    def applies_to(self, label: Label, description: Description) -> bool:
+        """`label` is as seen from the working directory."""
         if self.backend and not any(self._names(written, label) for written in self.backend):
             return False
         if self.versions is not None:
@@ -53,13 +54,12 @@ class Entry:
         traits = {name: value.casefold() for name, value in description.traits.items()}
         return all(traits.get(name, "") in map(str.casefold, values) for name, values in self.when.items())
 
-    def _names(self, written: str, label: str) -> bool:
+    def _names(self, written: str, given: Label) -> bool:
         """A path in the file may start from the working directory, the file's own folder, or one above that."""
         try:
             named = parse_label(written)
         except UsageError:
             return False
-        given = parse_label(label).seen_from(Path())
         candidates = (named.seen_from(folder) for folder in (Path(), *Path(self.location.file).absolute().parents))
         return any(it.name == given.name and it.options in ({}, given.options) for it in candidates)
 

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 
 from opconform.core.backend import Description
-from opconform.core.case import Case
 from opconform.core.errors import Location
 from opconform.core.result import FAILING, Result
 from opconform.runner.job import Death
 from opconform.runner.known.entry import Entry, literal_start, matches
+from opconform.runner.labels import parse_label
 from opconform.runner.plan import Plan
 
 
@@ -40,6 +41,11 @@ def _operator_of(pattern: str) -> str:
     return op if slash else ""
 
 
+def _applying(entries: Iterable[Entry], label: str, description: Description) -> list[Entry]:
+    given = parse_label(label).seen_from(Path())
+    return [entry for entry in entries if entry.applies_to(given, description)]
+
+
 class Ledger:
     """`own` are the user's entries, and `shipped` those of each backend, by its label."""
 
@@ -48,7 +54,7 @@ class Ledger:
     ) -> None:
         self._own = {entry.location: entry for entry in own}
         self._in_force = {
-            label: [entry for entry in (*own, *shipped.get(label, ())) if entry.applies_to(label, description)]
+            label: _applying([*own, *shipped.get(label, ())], label, description)
             for label, description in descriptions.items()
         }
         self._indexes = {label: _Index(entries) for label, entries in self._in_force.items() if entries}
@@ -64,12 +70,12 @@ class Ledger:
                     self._matched[entry.location].append(result)
                 self._judge(result, entries)
 
-    def harms(self, case: Case) -> list[str]:
-        """The backends whose memory it may damage without crashing them at once."""
+    def harms(self, *case_ids: str) -> list[str]:
+        """The backends whose memory a case of any of these ids may damage without crashing them at once."""
         return [
             label
             for label, index in self._indexes.items()
-            if any(entry.crashes_at_times for entry in index.naming(case.id))
+            if any(entry.crashes_at_times for case_id in case_ids for entry in index.naming(case_id))
         ]
 
     def excuses(self, death: Death) -> bool:

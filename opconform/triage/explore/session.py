@@ -131,7 +131,8 @@ class _Exploration:
             stream = streams.popleft()
             if offspring := self._draw(stream):
                 left -= 1
-                self._accept(stream, offspring, worker.run(offspring.case))
+                harmed = self._ledger.harms(offspring.case.id, *offspring.aliases)
+                self._accept(stream, offspring, worker.run(offspring.case, harmed))
                 if stream.is_supported or stream.drawn < _PATIENCE:
                     streams.append(stream)
             if streams:
