@@ -24,22 +24,37 @@ class Deviation:
     finding: str
 
 
+@dataclass(frozen=True)
+class Ranges:
+    """For every pair of quantiles: their levels, the draws between them, and the least and the most chance of that."""
+
+    low: Array
+    high: Array
+    counts: Array
+    least: Array
+    most: Array
+
+
+def quantile_ranges(law: Law, positions: Array, dtype: str) -> Ranges:
+    levels, least, most = (np.concatenate([[0.0], it, [1.0]]) for it in (LEVELS, *law.chance_below(LEVELS, dtype)))
+    below = np.concatenate([[0], np.searchsorted(np.sort(positions), law.quantile(LEVELS)), [positions.size]])
+    start, stop = np.triu_indices(levels.size, 1)
+    chances = np.clip([least[stop] - most[start], most[stop] - least[start]], 0, 1)
+    return Ranges(levels[start], levels[stop], below[stop] - below[start], *chances)
+
+
 def frequencies(law: Law, positions: Array, dtype: str) -> Deviation:
     """Count the draws between every pair of quantiles, and bound each count's chance by Chernoff's inequality."""
-    count = positions.size
-    least, most = law.chance_below(LEVELS, dtype)
-    levels, least, most = (np.concatenate([[0.0], column, [1.0]]) for column in (LEVELS, least, most))
-    below = np.concatenate([[0], np.searchsorted(np.sort(positions), law.quantile(LEVELS)), [count]])
-    start, stop = np.triu_indices(levels.size, 1)
-    seen = (below[stop] - below[start]) / count
-    nearest = np.clip(seen, np.maximum(least[stop] - most[start], 0), most[stop] - least[start])
+    count, ranges = positions.size, quantile_ranges(law, positions, dtype)
+    seen = ranges.counts / count
+    nearest = np.clip(seen, ranges.least, ranges.most)
     surprise = count * (scipy.special.rel_entr(seen, nearest) + scipy.special.rel_entr(1 - seen, 1 - nearest))
     worst = int(np.argmax(surprise))
-    low, high = levels[start[worst]], levels[stop[worst]]
+    low, high = ranges.low[worst], ranges.high[worst]
     finding = (
         f"{seen[worst]:.4%} of {count} draws lie between the {low:g} and {high:g} quantiles, expected {high - low:.4%}"
     )
-    return Deviation(math.sqrt(max(surprise[worst], 0) / math.log(2 * start.size / ALPHA)), finding)
+    return Deviation(math.sqrt(max(surprise[worst], 0) / math.log(2 * seen.size / ALPHA)), finding)
 
 
 def dependence(law: Law, positions: Array) -> Deviation:

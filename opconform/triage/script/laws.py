@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from opconform.checks.distribution import law_of
-from opconform.checks.statistics import FALSE_ALARM_RATE, LEVELS
+from opconform.checks.statistics import FALSE_ALARM_RATE, quantile_ranges
 from opconform.core.dtypes import Array, widen
 from opconform.ops.discrete_laws import Bernoulli, Categorical, Thinned
 from opconform.ops.laws import Continuous
@@ -58,12 +58,11 @@ def _of_continuous(law: Continuous, draws: Array, dtype: str, message: str) -> s
 
 def _least_likely_range(law: Continuous, draws: Array, dtype: str) -> tuple[float, float, int, int]:
     """The range between two quantiles whose count is furthest from what the law allows, and those limits."""
-    edges = np.concatenate([[-np.inf], law.quantile(LEVELS), [np.inf]])
-    least, most = (np.concatenate([[0], it, [1]]) for it in law.chance_below(LEVELS, dtype))
-    start, stop = np.triu_indices(edges.size, 1)
-    below = np.searchsorted(np.sort(draws, axis=None), edges)
-    counts = below[stop] - below[start]
-    fewest = scipy.stats.binom.ppf(FALSE_ALARM_RATE / 2, draws.size, np.clip(least[stop] - most[start], 0, 1))
-    greatest = scipy.stats.binom.isf(FALSE_ALARM_RATE / 2, draws.size, np.clip(most[stop] - least[start], 0, 1))
-    worst = np.argmax(np.maximum(fewest - counts, counts - greatest) / (greatest - fewest + 1))
-    return float(edges[start[worst]]), float(edges[stop[worst]]), int(fewest[worst]), int(greatest[worst])
+    ranges = quantile_ranges(law, draws.ravel(), dtype)
+    fewest = scipy.stats.binom.ppf(FALSE_ALARM_RATE / 2, draws.size, ranges.least)
+    greatest = scipy.stats.binom.isf(FALSE_ALARM_RATE / 2, draws.size, ranges.most)
+    worst = np.argmax(np.maximum(fewest - ranges.counts, ranges.counts - greatest) / (greatest - fewest + 1))
+    low, high = ranges.low[worst], ranges.high[worst]
+    start = -np.inf if low == 0 else float(law.quantile(low))
+    stop = np.inf if high == 1 else float(law.quantile(high))
+    return start, stop, int(fewest[worst]), int(greatest[worst])
