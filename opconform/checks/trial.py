@@ -1,7 +1,6 @@
 """A case with its data drawn. What the reference says of it is worked out once, for all backends."""
 
 import inspect
-import traceback
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias, TypeVar
@@ -10,7 +9,7 @@ from opconform.bounds import Precision
 from opconform.core.backend import Call, OutputInfo
 from opconform.core.case import Case, Layout
 from opconform.core.dtypes import Array, numpy_dtype
-from opconform.core.errors import Location, Problem, SpecError
+from opconform.core.errors import Location, Problem, SpecError, describe_error
 from opconform.core.exchange import Request
 from opconform.ops.evaluate import quietly, reference_arguments
 from opconform.ops.registry import get_operator
@@ -25,13 +24,6 @@ Cut: TypeAlias = Callable[[Array], Array]
 _MOST_ELEMENTS_TO_REPEAT = 2**20
 
 
-def _place_in_plugin(case: Case, error: Exception) -> str:
-    operator = get_operator(case.op)
-    file = None if operator.built_in else inspect.getsourcefile(operator.reference)
-    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
-    return f" (at {file}:{lines[-1]})" if lines else ""
-
-
 def whole(array: Array) -> Array:
     return array
 
@@ -42,9 +34,8 @@ class Refusal(SpecError):
     def __init__(self, case: Case, error: Exception) -> None:
         self.error_type = "TypeError" if isinstance(error, TypeError) else "ValueError"
         self.deliberate = isinstance(error, TypeError | ValueError)
-        self.cause = (
-            str(error) if self.deliberate else f"{type(error).__name__}: {error}{_place_in_plugin(case, error)}"
-        )
+        file = inspect.getsourcefile(get_operator(case.op).reference)
+        self.cause = str(error) if self.deliberate else describe_error(error, within=file)
         self.statement = f"the reference {'refuses' if self.deliberate else 'fails on'} {case.id}: {self.cause}"
         super().__init__([Problem(case.origin or Location(case.id), self.statement)])
 

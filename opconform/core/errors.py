@@ -1,5 +1,6 @@
 """Errors that reach the user as a message and an exit code, never as a traceback."""
 
+import traceback
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -25,6 +26,16 @@ class Problem:
 
     def __str__(self) -> str:
         return f"{self.location}: {self.cause}"
+
+
+def describe_error(error: BaseException, *, within: str | None = None, outside: str | None = None) -> str:
+    """Its type, its text, and the innermost line of its traceback that lies within one file, or outside one."""
+    places = [
+        f" (at {frame.filename}:{frame.lineno})"
+        for frame in traceback.extract_tb(error.__traceback__)
+        if within in (None, frame.filename) and frame.filename != outside and not frame.filename.startswith("<")
+    ]
+    return f"{type(error).__name__}: {error}{places[-1] if places else ''}"
 
 
 class UsageError(Exception):

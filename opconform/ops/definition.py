@@ -166,6 +166,8 @@ class Operator:
 
 
 def operator(
+    _undecorated: None = None,
+    /,
     *,
     name: str | None = None,
     dtypes: Sequence[str] = FLOATS,
@@ -206,6 +208,8 @@ def operator(
         differentiable: Whether gradients are checked.
         random: Whether the reference returns a Law in place of arrays, or a function of the attributes that tells.
     """
+    if _undecorated is not None:
+        raise TypeError("write @operator() with its parentheses, and each argument by name")
 
     def register(reference: Reference) -> Reference:
         # Both are built from this module's classes.

@@ -2,14 +2,13 @@
 
 import pkgutil
 import sys
-import traceback
 from collections.abc import Iterable
 from functools import cache
 from importlib import import_module, metadata, util
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from opconform.core.errors import UsageError
+from opconform.core.errors import UsageError, describe_error
 
 if TYPE_CHECKING:
     from opconform.ops.definition import Operator
@@ -82,7 +81,4 @@ def _load_plugin(path: Path) -> None:
     try:
         spec.loader.exec_module(module)
     except (Exception, SystemExit) as error:
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
-        place = f" (at {path}:{lines[-1]})" if lines else ""
-        hint = ". Write @operator() with its parentheses." if str(error).startswith("operator() takes 0") else ""
-        raise UsageError(f"the plugin {path} does not load: {type(error).__name__}: {error}{place}{hint}") from error
+        raise UsageError(f"the plugin {path} does not load: {describe_error(error, within=str(path))}") from error

@@ -3,7 +3,6 @@
 import difflib
 import inspect
 import sys
-import traceback
 from collections.abc import Mapping
 from dataclasses import asdict, fields, is_dataclass
 from importlib import metadata, util
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from opconform.core.backend import Description, Unavailable
+from opconform.core.errors import describe_error
 from opconform.runner.labels import Label, parse_label
 
 ENTRY_POINT_GROUP = "opconform.backends"
@@ -33,12 +33,7 @@ def load_backend(label: str) -> tuple[Any, Description]:
     except Unavailable:
         raise
     except (Exception, SystemExit) as error:
-        raise Unavailable(f"{type(error).__name__}: {error}{_place_of(error)}") from error
-
-
-def _place_of(error: BaseException) -> str:
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith("<")]
-    return "" if frames[-1].filename == __file__ else f" (at {frames[-1].filename}:{frames[-1].lineno})"
+        raise Unavailable(describe_error(error, outside=__file__)) from error
 
 
 def _from_entry_point(name: str) -> Any:

@@ -1,6 +1,5 @@
 """Runs one case at a time on every backend of a job."""
 
-import traceback
 from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from opconform.checks import run_case
 from opconform.core.backend import Description
 from opconform.core.case import Case
-from opconform.core.errors import RunnerError, SpecError
+from opconform.core.errors import RunnerError, SpecError, describe_error
 from opconform.core.exchange import Callee
 from opconform.core.result import Result
 from opconform.runner.callee import CannotStart, InProcessCallee, IsolatedCallee
@@ -64,8 +63,7 @@ class Worker:
         except Exception as error:
             if self._in_process and type(error).__name__ == "BdbQuit":
                 raise KeyboardInterrupt from None
-            frame = traceback.extract_tb(error.__traceback__)[-1]
-            cause = f"{type(error).__name__}: {error} (at {frame.filename}:{frame.lineno})"
+            cause = describe_error(error)
             return Finished(problem=f"{case.id} could not be checked, through no fault of a backend: {cause}")
 
     def close(self) -> None:
