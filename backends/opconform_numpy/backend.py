@@ -1,7 +1,6 @@
 """Finds a call's kernel, and converts its arrays on the way in and out."""
 
 import pkgutil
-import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
@@ -22,25 +21,25 @@ class NumpyBackend(Backend):
     def describe(self) -> Description:
         return Description(versions={"numpy": np.__version__})
 
+    @np.errstate(all="ignore")
     def forward(self, call: Call) -> Sequence[Array]:
         kernel = _find(FORWARD, call, "forward")
         require_tensors(call.inputs)
         if kernel.floats_only:
             require_floats(call.inputs)
-        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-            results = kernel(call, _carried(kernel, call.inputs))
-            return [
-                np.asarray(result).astype(wanted.dtype, copy=False)
-                for result, wanted in zip(results, call.outputs, strict=False)
-            ]
+        results = kernel(call, _carried(kernel, call.inputs))
+        return [
+            np.asarray(result).astype(wanted.dtype, copy=False)
+            for result, wanted in zip(results, call.outputs, strict=False)
+        ]
 
+    @np.errstate(all="ignore")
     def backward(self, call: Call, cotangents: Sequence[Array | None], wrt: Sequence[int]) -> Sequence[Array]:
         kernel = _find(BACKWARD, call, "backward")
         flowing = [cotangent for cotangent in cotangents if cotangent is not None]
-        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-            carried = _carried(kernel, flowing)
-            gradients = kernel(call, [carried[0] if len(carried) == 1 else carried, *_carried(kernel, call.inputs)])
-            return [_summed_like(np.asarray(gradients[place]), call.inputs[place]) for place in wrt]
+        carried = _carried(kernel, flowing)
+        gradients = kernel(call, [carried[0] if len(carried) == 1 else carried, *_carried(kernel, call.inputs)])
+        return [_summed_like(np.asarray(gradients[place]), call.inputs[place]) for place in wrt]
 
 
 def _find(table: dict[str, Kernel], call: Call, direction: str) -> Kernel:

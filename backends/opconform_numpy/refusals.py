@@ -7,6 +7,8 @@ import numpy as np
 
 from opconform_numpy.table import Array
 
+_TENSORS = (np.ndarray, np.generic)
+
 
 def is_float(dtype: np.dtype[Any]) -> bool:
     # NumPy files bfloat16 under "void".
@@ -15,12 +17,12 @@ def is_float(dtype: np.dtype[Any]) -> bool:
 
 def require_tensors(inputs: Sequence[Any]) -> None:
     for x in inputs:
-        if x is not None and not isinstance(x, np.ndarray | np.generic):
+        if x is not None and not isinstance(x, _TENSORS):
             raise TypeError(f"expected a tensor, not {type(x).__name__}")
 
 
 def require_one_dtype(inputs: Sequence[Array | None]) -> None:
-    dtypes = dict.fromkeys(x.dtype for x in inputs if x is not None)
+    dtypes = {x.dtype: None for x in inputs if x is not None}
     if len(dtypes) > 1:
         raise TypeError(f"mixed dtypes: {', '.join(map(str, dtypes))}")
 

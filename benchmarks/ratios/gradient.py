@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from measure import MIB, Row, faster, python, run
+from measure import MIB, Row, best_in_turns, faster, python, run
 
 SPEC = "{op: norm, cases: [{name: large, dtype: float64, shape: [128, 1024, 14, 14], attrs: {axis: 2}}]}"
 WITH_JAX = """
@@ -23,8 +23,10 @@ def rows(folder: Path) -> Iterator[Row]:
         yield Row(work, "not measured", "JAX is not installed", "", "2×", False)
         return
     (folder / "norm.yaml").write_text(SPEC)
-    ours = run(folder, "norm.yaml", "-b", "numpy", one_core=True, watch_memory=True)
-    theirs = python(folder, "-c", WITH_JAX, one_core=True, watch_memory=True)
+    ours, theirs = best_in_turns(
+        lambda: run(folder, "norm.yaml", "-b", "numpy", one_core=True, watch_memory=True),
+        lambda: python(folder, "-c", WITH_JAX, one_core=True, watch_memory=True),
+    )
     yield faster(work, ours.seconds, "check_grads", theirs.seconds, 2)
     memory, other = f"{ours.memory / MIB:.0f} MiB", f"check_grads: {theirs.memory / MIB:.0f} MiB"
     yield Row(

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -69,6 +70,12 @@ def python(folder: Path, *arguments: object, one_core: bool = False, watch_memor
             output.seek(0)
             sys.exit(f"{arguments} exited with {code}:\n{output.read().decode()[-2000:]}")
     return Cost(seconds, peak)
+
+
+def best_in_turns(*measures: Callable[[], Cost]) -> list[Cost]:
+    """The quickest of three rounds of each. They take turns, since a shared machine's speed drifts."""
+    rounds = [[measure() for measure in measures] for _ in range(3)]
+    return [min(costs, key=lambda cost: cost.seconds) for costs in zip(*rounds, strict=True)]
 
 
 def run(folder: Path, *arguments: object, **options: bool) -> Cost:

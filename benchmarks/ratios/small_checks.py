@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import Row, faster, python, run
+from measure import Row, best_in_turns, faster, python, run
 
 COUNT = 5000
 SPEC = """op: huber_loss
@@ -40,7 +40,10 @@ def write_spec(folder: Path, count: int) -> Path:
 
 def rows(folder: Path) -> Iterator[Row]:
     (folder / "test_huber.py").write_text(TESTS.format(shapes=SHAPES, copies=COUNT // len(SHAPES)))
-    ours = run(folder, write_spec(folder, COUNT), "-b", "numpy", "-j", 1, one_core=True)
-    # Without the plugins that happen to be installed, which would only slow it.
-    theirs = python(folder, "-m", "pytest", "-q", "--disable-plugin-autoload", "--junitxml=junit.xml", one_core=True)
+    spec = write_spec(folder, COUNT)
+    ours, theirs = best_in_turns(
+        lambda: run(folder, spec, "-b", "numpy", "-j", 1, one_core=True),
+        # Without the plugins that happen to be installed, which would only slow it.
+        lambda: python(folder, "-m", "pytest", "-q", "--disable-plugin-autoload", "--junitxml=j.xml", one_core=True),
+    )
     yield faster(f"{COUNT:,} small output checks, one core", ours.seconds, "pytest", theirs.seconds, 2)

@@ -24,6 +24,7 @@ _METHODS = frozenset(
     "all any argmax argmin argsort clip copy cumprod cumsum diagonal dot max mean min nonzero prod ravel repeat round "  # noqa: SIM905
     "squeeze std sum swapaxes take trace var".split()
 )
+_FEW_ELEMENTS = 1024
 _serials = itertools.count()
 
 
@@ -181,7 +182,9 @@ class Tracked(NDArrayOperatorsMixin):
 
 
 def peak(array: Array) -> float:
-    """The largest element, or NaN if there is one, or 0 if there are none."""
+    """Of sizes, the largest, or NaN if there is one, or 0 if there are none."""
+    if 0 < array.size <= _FEW_ELEMENTS:  # setting up a reduction takes five times as long as this
+        return float(array.item(array.argmax()))
     return float(np.maximum.reduce(array, axis=None, initial=0.0))
 
 

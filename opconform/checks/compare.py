@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from opconform.bounds.tracked import peak
 from opconform.checks.expectation import Expectation
 from opconform.core.dtypes import FLOATS, FORMATS, Array, Scalar, index_of, widen
 from opconform.core.result import Mismatch
@@ -14,7 +15,7 @@ _PIECE = 2**15
 _MISMATCHES_KEPT = 10
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Comparison:
     """`worst_ratio` is the largest error over allowance. An element is wrong where that is above 1."""
 
@@ -56,6 +57,8 @@ def pieces(got: Array, expectation: Expectation) -> Iterator[Piece]:
 
 def compare(got: Array, expectation: Expectation) -> Comparison:
     """`got` must have the expected shape and dtype."""
+    if (ratio := _ratio_of_plain_pass(got, expectation)) is not None:
+        return Comparison(got.size, 0, ratio, 0, ())
     unjudged, wrong, worst_ratio = 0, 0, 0.0
     worst: list[Mismatch] = []
     for piece in pieces(got, expectation):
@@ -68,6 +71,17 @@ def compare(got: Array, expectation: Expectation) -> Comparison:
             if len(worst) < _MISMATCHES_KEPT or highest > worst[-1].ratio:
                 worst = sorted([*worst, *_mismatches(piece, got.shape)], key=lambda it: -it.ratio)[:_MISMATCHES_KEPT]
     return Comparison(got.size - unjudged, unjudged, worst_ratio, wrong, tuple(worst))
+
+
+@np.errstate(all="ignore")
+def _ratio_of_plain_pass(got: Array, expectation: Expectation) -> float | None:
+    """A short cut for the commonest result: a few finite floats, all judged and all within their allowances."""
+    values, allowance = expectation.values, expectation.allowance
+    if allowance is None or got.size > _PIECE or values.dtype != np.float64 or expectation.signed_zeros:
+        return None
+    # NumPy takes longer to subtract across dtypes than to convert and then subtract.
+    ratio = peak(np.abs(got.astype(np.float64) - values) / allowance)
+    return ratio if ratio <= 1 and peak(allowance) < math.inf else None
 
 
 def _mismatches(piece: Piece, shape: tuple[int, ...]) -> Iterator[Mismatch]:

@@ -26,12 +26,16 @@ def planned_checks(case: Case) -> list[tuple[Check, str]]:
     return [("output", ""), *(("gradient", variant_of(names)) for names in case.grad)]
 
 
-def run_case(case: Case, seed: int, callees: Sequence[Callee]) -> list[Result]:
+def checks_outputs_alone(case: Case) -> bool:
+    return case.skip is None and planned_checks(case) == [("output", "")]
+
+
+def run_case(case: Case, seed: int, callees: Sequence[Callee], prepared: Trial | None = None) -> list[Result]:
     """Every check on every backend, with the reference computed once. Raises SpecError if it refuses the case."""
     planned = planned_checks(case)
     if case.skip is not None:
         return [_result(case, callee, *key, Verdict("skip", case.skip)) for callee in callees for key in planned]
-    trial = Trial(case, seed)
+    trial = prepared or Trial(case, seed)
     return [_result(case, callee, *key, verdict_of(trial, callee, *key)) for callee in callees for key in planned]
 
 

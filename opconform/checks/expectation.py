@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from opconform.bounds import Precision
-from opconform.core.backend import OutputInfo
+from opconform.core.backend import OutputInfo, output_info
 from opconform.core.case import Tolerance
 from opconform.core.dtypes import FLOATS, FORMATS, Array, integer_range, numpy_dtype, round_to, widen
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Expectation:
     """`values` are float64 for a float dtype, or already rounded to it where they are exact; otherwise of the dtype.
 
@@ -27,7 +27,7 @@ class Expectation:
 
     @property
     def info(self) -> OutputInfo:
-        return OutputInfo(self.name, numpy_dtype(self.dtype), self.values.shape)
+        return output_info(self.name, self.dtype, self.values.shape)
 
     def with_tolerance(self, tolerance: Tolerance, base: Array | None) -> "Expectation":
         """A user's allowance, on top of `base`, which holds what is not about rounding: kinks, and silence."""
@@ -40,7 +40,7 @@ class Expectation:
         return replace(self, allowance=np.asarray(allowance), signed_zeros=False)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Expected:
     """The arrays of one call, and how they and their allowances were found."""
 

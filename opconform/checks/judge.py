@@ -21,12 +21,10 @@ Attempt = Callable[[Trial], tuple[Verdict, Reply]]
 def judge(arrays: Sequence[Array], expectations: Sequence[Expectation], noun: str) -> Verdict:
     """The arrays must be well formed. `noun` goes before an array's name in a message."""
     comparisons = [compare(array, expectation) for array, expectation in zip(arrays, expectations, strict=True)]
-    verdict = Verdict(
-        "pass",
-        worst_ratio=max((it.worst_ratio for it in comparisons), default=0.0),
-        judged=sum(it.judged for it in comparisons),
-        unjudged=sum(it.unjudged for it in comparisons),
-    )
+    verdict = Verdict("pass", worst_ratio=max([0.0] + [it.worst_ratio for it in comparisons]))
+    for comparison in comparisons:
+        verdict.judged += comparison.judged
+        verdict.unjudged += comparison.unjudged
     if verdict.unjudged and not verdict.judged:
         return replace(verdict, status="skip", message="the standard is silent on every element", worst_ratio=None)
     for array, expectation, comparison in zip(arrays, expectations, comparisons, strict=True):

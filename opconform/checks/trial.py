@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, TypeAlias, TypeVar
 
 from opconform.bounds import Precision
-from opconform.core.backend import Call, OutputInfo
+from opconform.core.backend import Call, output_info
 from opconform.core.case import Case, Layout
 from opconform.core.dtypes import Array, numpy_dtype
 from opconform.core.errors import Location, Problem, SpecError, describe_error
@@ -97,6 +97,10 @@ class Trial:
         answer: Answer = self._answers[key]
         return answer
 
+    def remember(self, answer: Answer, work: Callable[..., Answer], *arguments: Hashable) -> None:
+        """Spares `once` its work, for a trial that is known to be valid."""
+        self._answers[work, *arguments] = answer
+
     def validate(self) -> None:
         """Raises Refusal for what can be told without any data."""
         try:
@@ -129,7 +133,7 @@ class Trial:
     ) -> Request:
         """A call for outputs of these shapes. `attrs` replace the case's."""
         outputs = [
-            OutputInfo(name, numpy_dtype(dtype), None if output.data_dependent_shape else shape)
+            output_info(name, dtype, None if output.data_dependent_shape else shape)
             for (name, output), dtype, shape in zip(self.outputs.items(), self.output_dtypes, shapes, strict=True)
         ]
         call = Call(self.case.op, self.inputs, {**self.case.attrs, **attrs}, numpy_dtype(self.case.dtype), outputs)

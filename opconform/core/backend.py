@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from os import PathLike
 from typing import Any, Literal
 
 import numpy as np
 
-from opconform.core.dtypes import Array, Shape
+from opconform.core.dtypes import Array, Shape, numpy_dtype
 
 
 class Unsupported(Exception):
@@ -33,6 +34,12 @@ class OutputInfo:
     name: str
     dtype: np.dtype[Any]
     shape: Shape | None
+
+
+@lru_cache(maxsize=1024)
+def output_info(name: str, dtype: str, shape: Shape | None) -> OutputInfo:
+    """Shared, since each call needs several, and building one takes as long as a small kernel."""
+    return OutputInfo(name, numpy_dtype(dtype), shape)
 
 
 @dataclass(frozen=True)

@@ -97,13 +97,13 @@ class Case:
 
     @property
     def present_inputs(self) -> tuple[InputSpec, ...]:
-        return tuple(spec for spec in self.inputs if spec is not None)
+        return tuple(filter(None, self.inputs))
 
     @property
     def elements(self) -> int:
         """How many elements go in or, for an operator without inputs, come out."""
         if self.inputs:
-            return sum(math.prod(spec.shape) for spec in self.present_inputs)
+            return sum([math.prod(spec.shape) for spec in self.inputs if spec])
         return abs(math.prod(self.attrs.get("shape") or ()))
 
     @property

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -28,20 +28,20 @@ class FloatFormat:
     bits_of_precision: int
     max_exponent: int
 
-    @property
+    @cached_property
     def roundoff(self) -> float:
         """The largest relative error of one rounding to nearest."""
         return 2.0**-self.bits_of_precision
 
-    @property
+    @cached_property
     def largest(self) -> float:
         return (2 - 2 * self.roundoff) * 2.0**self.max_exponent
 
-    @property
+    @cached_property
     def smallest_normal(self) -> float:
         return 2.0 ** (1 - self.max_exponent)
 
-    @property
+    @cached_property
     def smallest_subnormal(self) -> float:
         return self.smallest_normal * 2 * self.roundoff
 

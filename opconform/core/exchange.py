@@ -9,7 +9,7 @@ from opconform.core.case import Layout
 from opconform.core.dtypes import Array, Scalar, Shape
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Request:
     """A forward call or, with `cotangents`, a backward one. Arrays are row-major; the callee builds the layouts.
 
@@ -47,7 +47,7 @@ Outcome: TypeAlias = Literal[
 ]
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Reply:
     """How a call ended.
 

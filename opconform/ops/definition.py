@@ -117,6 +117,15 @@ class Family:
     sweeps: Mapping[str, Sweep]
     coupled_axes: Callable[[Attrs, int], Iterable[int]] | None = None
 
+    @property
+    def is_elementwise(self) -> bool:
+        return self.coupled_axes is no_axes
+
+
+def no_axes(attrs: Attrs, rank: int) -> tuple[()]:
+    """The coupled axes of an elementwise operator."""
+    return ()
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Operator:
@@ -157,8 +166,10 @@ class Operator:
         """Every output by name, with runs spelt out."""
         named = {}
         for output in self.outputs:
-            suffixes = [""] if output.count is None else map(str, range(output.count(attrs)))
-            named.update({output.name + suffix: output for suffix in suffixes})
+            if output.count is None:
+                named[output.name] = output
+            else:
+                named.update({f"{output.name}{number}": output for number in range(output.count(attrs))})
         return named
 
     def output_dtype(self, output: Output, setting: Setting) -> str:

@@ -3,7 +3,8 @@
 import inspect
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
@@ -12,12 +13,22 @@ import numpy as np
 from opconform.core.dtypes import INTEGERS, Array, name_of, widen
 from opconform.ops.definition import SETTING_PARAMETER, Exact, Operator, Setting
 
+_is_quiet = ContextVar("is_quiet", default=False)
+
+
+def quietly() -> AbstractContextManager[None]:
+    """NaN, overflow and empty means are all in a day's work for a reference. It costs nothing to nest."""
+    return nullcontext() if _is_quiet.get() else _silence()
+
 
 @contextmanager
-def quietly() -> Iterator[None]:
-    """NaN, overflow and empty means are all in a day's work for a reference."""
-    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        yield
+def _silence() -> Iterator[None]:
+    token = _is_quiet.set(True)
+    try:
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            yield
+    finally:
+        _is_quiet.reset(token)
 
 
 def reference_arguments(operator: Operator, names: Sequence[str], inputs: Sequence[Array | None]) -> list[Any]:

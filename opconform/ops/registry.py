@@ -3,7 +3,7 @@
 import pkgutil
 import sys
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module, metadata, util
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,6 +18,7 @@ ENTRY_POINT_GROUP = "opconform.operators"
 _operators: dict[str, "Operator"] = {}
 
 
+@lru_cache(maxsize=1024)
 def fold(name: str) -> str:
     """Names match whatever their case and underscores: reduce_sum is ReduceSum."""
     return name.replace("_", "").casefold()

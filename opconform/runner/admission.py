@@ -1,51 +1,71 @@
-"""Decides which case starts next, so that those under way fit in memory together."""
+"""Decides which batch starts next, so that the cases under way fit in memory together."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from opconform.core.case import Case
+from opconform.runner.batches import Batch
+from opconform.runner.job import Finished
 from opconform.runner.resources import memory_needed
 
 # Below this, a case needs less than the worker that runs it.
 LARGE_BYTES = 32 << 20
 
 
+def _need(batch: Batch) -> int:
+    """A large case is alone in its batch."""
+    need = memory_needed(batch.cases[0])
+    return need if need >= LARGE_BYTES else 0
+
+
 class Admission:
     """Large cases go first, lest one run on alone at the end. One above the budget runs beside no other large one."""
 
-    def __init__(self, cases: Sequence[Case], budget: float) -> None:
-        large = {case.id: need for case in cases if (need := memory_needed(case)) >= LARGE_BYTES}
-        self._needs = large
-        self._large = deque(sorted((case for case in cases if case.id in large), key=lambda case: -large[case.id]))
-        self._small = deque(case for case in cases if case.id not in large)
-        self._second_tries: deque[Case] = deque()
+    def __init__(self, batches: Sequence[Batch], budget: float) -> None:
+        self._large = deque(sorted(filter(_need, batches), key=_need, reverse=True))
+        self._small = deque(batch for batch in batches if not _need(batch))
+        self._second_tries: deque[Batch] = deque()
         self._retried: set[str] = set()
         self._budget = budget
         self._reserved = 0
-        self.under_way = 0
+        self._under_way = 0
 
-    def take(self) -> Case | None:
-        """None if every case has been taken, or if the next must wait for one to finish."""
-        if self._large and (not self._reserved or self._reserved + self._needs[self._large[0].id] <= self._budget):
-            case = self._large.popleft()
+    def take(self) -> Batch | None:
+        """None if every batch has been taken, or if the next must wait for one to finish."""
+        if self._large and (not self._reserved or self._reserved + _need(self._large[0]) <= self._budget):
+            batch = self._large.popleft()
         elif self._small:
-            case = self._small.popleft()
-        elif self._second_tries and not self.under_way:
-            case = self._second_tries.popleft()
+            batch = self._small.popleft()
+        elif self._second_tries and not self._under_way:
+            batch = self._second_tries.popleft()
         else:
             return None
-        self._reserved += self._needs.get(case.id, 0)
-        self.under_way += 1
-        return case
+        self._reserved += _need(batch)
+        self._under_way += 1
+        return batch
 
-    def release(self, case: Case) -> None:
-        self._reserved -= self._needs.get(case.id, 0)
-        self.under_way -= 1
+    def finish(self, batch: Batch, finished: Sequence[Finished]) -> Iterator[tuple[Case, Finished]]:
+        """The cases that its worker did not reach are taken again, one by one."""
+        self._release(batch)
+        self._split(batch.cases[len(finished) :])
+        return zip(batch.cases, finished, strict=False)
 
-    def retry_alone(self, case: Case) -> bool:
-        """Give a released case a second try, after all the others. False if it has had one."""
-        if case.id in self._retried:
-            return False
-        self._retried.add(case.id)
-        self._second_tries.append(case)
-        return True
+    def lose(self, batch: Batch, cause: str) -> Iterator[tuple[Case, Finished]]:
+        """Its worker was lost. A case gets a second try, after all the others, before `cause` is its end."""
+        self._release(batch)
+        case, *others = batch.cases
+        if others:
+            self._split(batch.cases)
+        elif case.id not in self._retried:
+            self._retried.add(case.id)
+            self._second_tries.append(batch)
+        else:
+            return iter([(case, Finished(problem=f"{case.id} could not be checked: {cause}."))])
+        return iter(())
+
+    def _release(self, batch: Batch) -> None:
+        self._reserved -= _need(batch)
+        self._under_way -= 1
+
+    def _split(self, cases: Sequence[Case]) -> None:
+        self._small.extendleft(Batch([case]) for case in reversed(cases))

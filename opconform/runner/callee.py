@@ -2,6 +2,8 @@
 
 import copy
 import textwrap
+from collections import deque
+from collections.abc import Sequence
 from dataclasses import replace
 
 from opconform.core.backend import Description, Unavailable
@@ -41,6 +43,7 @@ class IsolatedCallee:
         self._description: Description | None = None
         self._ready = False
         self._abandoned = False
+        self._sent: deque[Request] = deque()
         self._process: BackendProcess | None = BackendProcess(label, directory)
 
     @property
@@ -55,23 +58,18 @@ class IsolatedCallee:
     def running(self) -> bool:
         return self._process is not None
 
+    def send_ahead(self, requests: Sequence[Request]) -> None:
+        """Has its process make calls that `invoke` is about to ask for, without waiting to be asked for each."""
+        self._await_turn_of(None)
+        # What a backend prints could not be told apart by call.
+        if requests and not self._ready_process().log:
+            self._send(requests)
+
     def invoke(self, request: Request) -> Reply:
-        process = self._ready_process()
-        try:
-            process.send(pack_request(request))
-            reply = unpack_reply(process.receive(self.timeout))
-        except Lost as lost:
-            self._process = None
-            return Reply(lost.outcome, message=str(lost), log=lost.log)
-        except BaseException:
-            self.close()  # its answer would be taken for that to the next request
-            raise
-        if reply.outcome in ("raised", "memory_fault") and (printed := process.log):
-            reply = replace(reply, log=f"{printed}\n{reply.log}".strip())
-        if spoils_process(reply):
-            process.kill()
-            self._process = None
-        return reply
+        self._await_turn_of(request)
+        if not self._sent:
+            self._send([request])
+        return self._receive()
 
     def abandon(self) -> None:
         """From another thread: kill its process, and start no other."""
@@ -86,8 +84,50 @@ class IsolatedCallee:
     def close(self) -> None:
         """End its process. Another call starts a fresh one."""
         process, self._process = self._process, None
-        if process:
+        if process and self._sent:
+            process.kill()
+        elif process:
             process.close()
+        self._sent.clear()
+
+    def _await_turn_of(self, request: Request | None) -> None:
+        """Passes over calls that were sent ahead and are not wanted after all."""
+        while self._sent and self._sent[0] is not request:
+            self._receive()
+
+    def _send(self, requests: Sequence[Request]) -> None:
+        process = self._ready_process()
+        self._sent.extend(requests)
+        try:
+            process.send(list(map(pack_request, requests)))
+        except BaseException:
+            self.close()
+            raise
+
+    def _receive(self) -> Reply:
+        """The reply to the first call that awaits one."""
+        process = self._ready_process()
+        try:
+            packed, seconds, goes_on = process.receive(self.timeout)
+            if seconds > self.timeout:  # a call that was sent ahead may have begun long before the wait did
+                raise process.too_late(self.timeout)
+            reply = unpack_reply(packed)
+        except Lost as lost:
+            self._process = None
+            self._sent.clear()
+            return Reply(lost.outcome, message=str(lost), log=lost.log)
+        except BaseException:
+            self.close()  # its answer would be taken for that to the next request
+            raise
+        if reply.outcome in ("raised", "memory_fault") and (printed := process.log):
+            reply = replace(reply, log=f"{printed}\n{reply.log}".strip())
+        if spoils_process(reply):
+            self.close()
+        elif goes_on:
+            self._sent.popleft()
+        else:
+            self._sent.clear()
+        return reply
 
     def _ready_process(self) -> BackendProcess:
         if self._abandoned:

@@ -6,12 +6,16 @@ import resource
 import signal
 import socket
 import sys
+import time
 
 from opconform.runner.lifetime import end_with_parent, volunteer_for_oom_kill
 
+# After this long, or after an error, it leaves the rest of a list to be asked for one by one.
+_SECONDS_AHEAD = 0.25
+
 
 def main(label: str, descriptor: int, parent: int) -> None:
-    """Sends a Description, or the reason why there is none, and then a Reply for each Request."""
+    """Sends a Description, or the reason why there is none, and then answers lists of Requests."""
     end_with_parent(parent, signal.SIGKILL)
     volunteer_for_oom_kill(1000)
     resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
@@ -35,7 +39,17 @@ def main(label: str, descriptor: int, parent: int) -> None:
     try:
         channel.send(description)
         while True:
-            channel.send(pack_reply(answer(backend, unpack_request(channel.receive()))))
+            requests = channel.receive()
+            deadline = time.monotonic() + _SECONDS_AHEAD
+            for request in requests:
+                start = time.monotonic()
+                reply = answer(backend, unpack_request(request))
+                end = time.monotonic()
+                goes_on = reply.outcome in ("returned", "unsupported") and end < deadline
+                channel.send((pack_reply(reply), end - start, goes_on))
+                if not goes_on:
+                    break
+            del requests, request, reply  # they may be large
     except (EOFError, ConnectionError):
         return
     except SystemExit as leaving:

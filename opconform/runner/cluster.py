@@ -20,8 +20,9 @@ from opconform.core.case import Case
 from opconform.core.errors import RunnerError
 from opconform.runner import remote
 from opconform.runner.admission import Admission
+from opconform.runner.batches import Batch
 from opconform.runner.digests import file_digest
-from opconform.runner.job import Finished, Harms, Job
+from opconform.runner.job import Finished, Job
 
 _CONNECT_SECONDS = 15
 _ROLL_CALL_SECONDS = 1
@@ -60,22 +61,22 @@ class ClusterExecutor:
         self._threads = {}
         return self._descriptions
 
-    def run(self, cases: Sequence[Case], harms: Harms) -> Generator[tuple[Case, Finished], None, None]:
+    def run(self, batches: Sequence[Batch]) -> Generator[tuple[Case, Finished], None, None]:
         from distributed import KilledWorker
 
-        admission = Admission(cases, self._memory or 0)
+        admission = Admission(batches, self._memory or 0)
         done: SimpleQueue[Any] = SimpleQueue()
-        under_way: dict[Any, Case] = {}
+        under_way: dict[Any, Batch] = {}
         next_roll_call = 0.0
         while True:
             if time.monotonic() >= next_roll_call:
                 if self._roll_call() and self._per_machine and under_way:
                     # They are tied to the workers that were chosen before, which may all have gone.
                     self._client.cancel(list(under_way))
-                    under_way = {self._submit(case, harms, done): case for case in under_way.values()}
+                    under_way = {self._submit(batch, done): batch for batch in under_way.values()}
                 next_roll_call = time.monotonic() + _ROLL_CALL_SECONDS
-            while len(under_way) < _QUEUED_PER_THREAD * sum(self._threads.values()) and (case := admission.take()):
-                under_way[self._submit(case, harms, done)] = case
+            while len(under_way) < _QUEUED_PER_THREAD * sum(self._threads.values()) and (batch := admission.take()):
+                under_way[self._submit(batch, done)] = batch
             if not under_way and self._threads:
                 return
             try:
@@ -87,15 +88,12 @@ class ClusterExecutor:
             try:
                 answer = self._result_of(future)
             except KilledWorker:
-                admission.release(case := under_way.pop(future))
-                if not admission.retry_alone(case):
-                    yield case, Finished(problem=f"{case.id} could not be checked: each worker that took it was lost.")
+                yield from admission.lose(under_way.pop(future), "each worker that took it was lost")
                 continue
             if answer is None:  # its worker went, with the result, and another is computing it
                 future.add_done_callback(done.put)
                 continue
-            admission.release(case := under_way.pop(future))
-            yield case, pickle.loads(answer)
+            yield from admission.finish(under_way.pop(future), pickle.loads(answer))
 
     def close(self) -> None:
         self._copies.cleanup()
@@ -126,9 +124,9 @@ class ClusterExecutor:
             raise RunnerError(f"cannot reach a Dask scheduler at {self._address}: {error}") from None
         self._workers_seen = time.monotonic()
 
-    def _submit(self, case: Case, harms: Harms, done: SimpleQueue[Any]) -> Any:
+    def _submit(self, batch: Batch, done: SimpleQueue[Any]) -> Any:
         versions = {label: description.versions for label, description in self._descriptions.items()}
-        task = pickle.dumps((self._order, versions, case, harms(case.id)))
+        task = pickle.dumps((self._order, versions, batch))
         workers = list(self._threads) if self._per_machine else None
         future = self._start(remote.run_pickled, task, workers=workers)
         future.add_done_callback(done.put)

@@ -1,17 +1,15 @@
 """What a worker is told, and what it gives back."""
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 from opconform.core.backend import Description
 from opconform.core.case import Case
 from opconform.core.result import Result
+from opconform.runner.batches import Batch
 from opconform.runner.labels import DEFAULT_BACKENDS, parse_label
-
-# The labels of the backends whose memory the case of this id is known to damage.
-Harms: TypeAlias = Callable[[str], Sequence[str]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +76,7 @@ class Executor(Protocol):
     def describe(self) -> Mapping[str, Description]:
         """Start every backend once. Raises RunnerError, naming all that cannot start."""
 
-    def run(self, cases: Sequence[Case], harms: Harms) -> Generator[tuple[Case, Finished], None, None]:
+    def run(self, batches: Sequence[Batch]) -> Generator[tuple[Case, Finished], None, None]:
         """Each case as it finishes. Closing the generator stops the rest."""
 
     def close(self) -> None: ...

@@ -1,5 +1,6 @@
 """Gives a kernel its own copy of an argument, laid out as the case asks, and finds what the kernel did to it."""
 
+import ctypes
 import math
 from types import EllipsisType
 from typing import Literal
@@ -29,7 +30,7 @@ class LaidOut:
         # A kernel that ignores negative strides reads on from the first element, which is stored last.
         slack = size if layout == "reversed" else 0
         self._memory = np.empty(size + slack + 2 * (_MARGIN + ALIGNMENT), np.uint8)
-        start = _MARGIN + -self._memory.ctypes.data % ALIGNMENT + (original.itemsize if layout == "unaligned" else 0)
+        start = _MARGIN + -_address(self._memory) % ALIGNMENT + (original.itemsize if layout == "unaligned" else 0)
         self._extent = start, start + size
         self._storage: Array = np.ndarray(shape, original.dtype, self._memory, start)
         small = self._memory.size <= _SNAPSHOT_BYTES
@@ -61,6 +62,11 @@ class LaidOut:
             if self._storage.ndim > 1:
                 parts.append(by_byte[..., 1::2, ::2, :])
         return parts
+
+
+def _address(memory: Array) -> int:
+    """`memory.ctypes.data`, at a third of the cost."""
+    return ctypes.addressof(ctypes.c_char.from_buffer(memory.data))
 
 
 def _storage_shape(shape: Shape, layout: Layout) -> Shape:

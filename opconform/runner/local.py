@@ -13,7 +13,8 @@ from opconform.core.backend import Description
 from opconform.core.case import Case
 from opconform.ops.registry import load_plugins
 from opconform.runner.admission import LARGE_BYTES, Admission
-from opconform.runner.job import Finished, Harms, Job
+from opconform.runner.batches import Batch
+from opconform.runner.job import Finished, Job
 from opconform.runner.lifetime import end_with_parent, volunteer_for_oom_kill
 from opconform.runner.process import describe_exit
 from opconform.runner.resources import memory_needed, usable_cores, usable_memory
@@ -40,15 +41,15 @@ class LocalExecutor:
     def describe(self) -> Mapping[str, Description]:
         return self._worker.describe()
 
-    def run(self, cases: Sequence[Case], harms: Harms) -> Generator[tuple[Case, Finished], None, None]:
-        workers = self._count_workers(cases)
+    def run(self, batches: Sequence[Batch]) -> Generator[tuple[Case, Finished], None, None]:
+        workers = self._count_workers([case for batch in batches for case in batch.cases])
         if workers <= 1:
-            for case in cases:
-                yield case, self._worker.run(case, harms(case.id))
+            for batch in batches:
+                yield from zip(batch.cases, self._worker.run(batch), strict=True)
             return
         # First, so that these processes neither count against a limit on workers nor are inherited by a fork.
         self._worker.close()
-        yield from _run_in_pool(self._job, Admission(cases, self._memory or usable_memory()), harms, workers)
+        yield from _run_in_pool(self._job, Admission(batches, self._memory or usable_memory()), workers)
 
     def close(self) -> None:
         self._worker.close()
@@ -60,25 +61,23 @@ class LocalExecutor:
         return min(self._jobs or usable_cores(), len(cases), *limits)
 
 
-def _run_in_pool(
-    job: Job, admission: Admission, harms: Harms, workers: int
-) -> Generator[tuple[Case, Finished], None, None]:
+def _run_in_pool(job: Job, admission: Admission, workers: int) -> Generator[tuple[Case, Finished], None, None]:
     from pebble import ProcessExpired
 
-    done: SimpleQueue[Future[Finished]] = SimpleQueue()
-    under_way: dict[Future[Finished], Case] = {}
+    done: SimpleQueue[Future[list[Finished]]] = SimpleQueue()
+    under_way: dict[Future[list[Finished]], Batch] = {}
     pool = _new_pool(job, workers)
     try:
         while True:
-            while len(under_way) < _QUEUED_PER_WORKER * workers and (case := admission.take()):
+            while len(under_way) < _QUEUED_PER_WORKER * workers and (batch := admission.take()):
                 try:
-                    future = pool.schedule(_run_case, [case, harms(case.id)])
+                    future = pool.schedule(_run_batch, [batch])
                 except RuntimeError:  # pebble gives up on a pool whose worker was killed while it was idle
                     _stop(pool)
                     _fail_unfinished(under_way)
                     pool = _new_pool(job, workers)
-                    future = pool.schedule(_run_case, [case, harms(case.id)])
-                under_way[future] = case
+                    future = pool.schedule(_run_batch, [batch])
+                under_way[future] = batch
                 future.add_done_callback(done.put)
             if not under_way:
                 return
@@ -88,22 +87,17 @@ def _run_in_pool(
                 if not pool.active:  # a case that was queued just as it gave up would never finish
                     _fail_unfinished(under_way)
                 continue
-            case = under_way.pop(finished)
-            admission.release(case)
-            error = finished.exception()
-            if not isinstance(error, ProcessExpired | BrokenExecutor):
-                yield case, finished.result()
-            elif not admission.retry_alone(case):
+            batch, error = under_way.pop(finished), finished.exception()
+            if isinstance(error, ProcessExpired | BrokenExecutor):
                 fate = describe_exit(error.exitcode) if isinstance(error, ProcessExpired) else "was lost"
-                yield (
-                    case,
-                    Finished(problem=f"{case.id} could not be checked: twice, the worker with its reference {fate}."),
-                )
+                yield from admission.lose(batch, f"twice, the worker with its reference {fate}")
+            else:
+                yield from admission.finish(batch, finished.result())
     finally:
         _stop(pool)
 
 
-def _fail_unfinished(futures: Iterable[Future[Finished]]) -> None:
+def _fail_unfinished(futures: Iterable[Future[list[Finished]]]) -> None:
     for future in futures:
         with suppress(InvalidStateError):
             future.set_exception(BrokenExecutor())
@@ -137,12 +131,12 @@ def _start_worker(job: Job, parent: int) -> None:
     volunteer_for_oom_kill(500)
 
 
-def _run_case(case: Case, harmed: Sequence[str]) -> Finished:
+def _run_batch(batch: Batch) -> list[Finished]:
     global _worker
     if _worker is None:
         load_plugins(_job.plugins)
         _worker = Worker(_job)
-    return _worker.run(case, harmed)
+    return _worker.run_briefly(batch)
 
 
 def _end_worker(signal_number: int, frame: object) -> None:

@@ -71,29 +71,36 @@ class BackendProcess:
     def receive(self, timeout: float) -> Any:
         """Raises Lost."""
         deadline = time.monotonic() + timeout
-        while True:
+        while not self._channel.has_message:
             wait = min(_LIVENESS_SECONDS, max(deadline - time.monotonic(), 0))
             ready = dict(self._poll.poll(wait * 1000))
             if not self._output.closed and self._output.fileno() in ready:
                 self._read_output()
             if self._channel.socket.fileno() in ready:
-                return self._read_message()
+                break
             if self._process.poll() is not None:
                 raise self._crash()
             if time.monotonic() >= deadline:
-                self.kill()
-                raise Lost("timeout", f"no answer within {timeout:g} s", self.log)
+                raise self.too_late(timeout)
+        return self._read_message()
+
+    def too_late(self, timeout: float) -> Lost:
+        """Kills it."""
+        self.kill()
+        return Lost("timeout", f"no answer within {timeout:g} s", self.log)
 
     @property
     def log(self) -> str:
         """The last that it printed since the latest message to it."""
+        if not self._output.closed:
+            self._read_output()
         return _DUMP_NOISE.sub("", self._printed.decode(errors="replace")).strip()[-LOG_CHARACTERS:]
 
     def hang_up(self) -> None:
         """Tell it to exit, without waiting."""
         if self._channel.socket.fileno() >= 0:
             self._poll.unregister(self._channel.socket)
-            self._channel.socket.close()
+            self._channel.close()
 
     def close(self) -> None:
         """If it is idle, give it a moment to run its exit handlers."""

@@ -63,13 +63,13 @@ def survey(order: Order) -> Survey:
 
 def run_pickled(task: bytes) -> bytes:
     """In bytes, since Dask searches any other argument for futures, and rebuilds what it passes through."""
-    order, versions, case, harmed = pickle.loads(task)
+    order, versions, batch = pickle.loads(task)
     with _borrowed(order) as worker:
         for label, description in worker.describe().items():
             if description.versions != versions[label]:
                 found = f"{description.versions} on one and {versions[label]} on another"
                 raise RunnerError(f'the cluster\'s workers differ: the backend "{label}" has {found}.')
-        return pickle.dumps(worker.run(case, harmed))
+        return pickle.dumps(worker.run_briefly(batch))
 
 
 def end_run(run: str) -> None:

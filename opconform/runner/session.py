@@ -18,6 +18,7 @@ from opconform.ops.registry import load_plugins
 from opconform.report.files import write_reports
 from opconform.report.progress import progress_bar
 from opconform.report.text import counted, listed
+from opconform.runner.batches import batches
 from opconform.runner.context import backend_record, environment, excerpts
 from opconform.runner.digests import file_digest, selection_digest
 from opconform.runner.exit_reasons import ExitReasons, name_some, why_empty
@@ -185,8 +186,9 @@ class _Session:
     def _run_cases(self, executor: Executor, cases: Sequence[Case], journal: Journal, cleanup: ExitStack) -> None:
         limit = self._settings.max_failures
         earlier_failures = self._failures
+        running = executor.run(list(batches(cases, self._ledger.harms)))
         with progress_bar(len(cases)) as advance:
-            for case, finished in cleanup.enter_context(closing(executor.run(cases, self._ledger.harms))):
+            for case, finished in cleanup.enter_context(closing(running)):
                 self._interrupts.check()
                 if finished.problem:
                     self._unchecked[case.id] = finished

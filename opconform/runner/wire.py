@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from opconform.core.backend import Call, OutputInfo
+from opconform.core.backend import Call, output_info
 from opconform.core.dtypes import ALL, name_of, numpy_dtype
 from opconform.core.exchange import Reply, Request
 from opconform.runner.channel import INLINE_BYTES
@@ -20,13 +20,15 @@ def pack_request(request: Request) -> Packed:
     outputs = [(output.name, name_of(output.dtype), output.shape) for output in call.outputs]
     cotangents = None if request.cotangents is None else list(map(_pack_value, request.cotangents))
     rest = request.wrt, request.as_reproducer, request.cotangent_layout
-    return call.op, inputs, dict(call.attrs), name_of(call.dtype), outputs, request.layouts, cotangents, *rest
+    # On their own, so that calls in one message share no list that a kernel could change.
+    attrs = pickle.dumps(dict(call.attrs))
+    return call.op, inputs, attrs, name_of(call.dtype), outputs, request.layouts, cotangents, *rest
 
 
 def unpack_request(packed: Packed) -> Request:
     op, inputs, attrs, dtype, outputs, layouts, cotangents, *rest = packed
-    wanted = [OutputInfo(name, numpy_dtype(dtype), shape) for name, dtype, shape in outputs]
-    call = Call(op, list(map(_unpack_value, inputs)), attrs, numpy_dtype(dtype), wanted)
+    wanted = [output_info(*output) for output in outputs]
+    call = Call(op, list(map(_unpack_value, inputs)), pickle.loads(attrs), numpy_dtype(dtype), wanted)
     return Request(call, layouts, cotangents and list(map(_unpack_value, cotangents)), *rest)
 
 

@@ -1,15 +1,19 @@
-"""Runs one case at a time on every backend of a job."""
+"""Runs cases, one at a time, on every backend of a job."""
 
+import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from opconform.checks import run_case
+from opconform.checks.preparation import foreseen_requests, prepare
+from opconform.checks.trial import Trial
 from opconform.core.backend import Description
 from opconform.core.case import Case
 from opconform.core.errors import RunnerError, SpecError, describe_error
 from opconform.core.exchange import Callee
 from opconform.core.result import Result
+from opconform.runner.batches import Batch
 from opconform.runner.callee import CannotStart, InProcessCallee, IsolatedCallee
 from opconform.runner.job import Death, Finished, Job
 from opconform.runner.resources import reuse_freed_memory
@@ -17,6 +21,7 @@ from opconform.runner.resources import reuse_freed_memory
 # The search for the case that damaged a process replays earlier ones, so it is kept short.
 _SUSPECTS = 64
 _SEARCHES = 3
+_BRIEF_SECONDS = 1
 
 
 class Worker:
@@ -49,22 +54,24 @@ class Worker:
             raise RunnerError("\n".join(failures))
         return descriptions
 
-    def run(self, case: Case, harmed: Sequence[str] = ()) -> Finished:
-        """The `harmed` backends go on in a fresh process. Raises RunnerError if a backend cannot start again."""
-        try:
-            finished = self._run(case)
-            for label in self._isolated.keys() & harmed:
+    def run(self, batch: Batch) -> Iterator[Finished]:
+        """Each case in turn. Raises RunnerError if a backend cannot start again."""
+        trials = self._prepare(batch.cases) if len(batch.cases) > 1 else {}
+        for case in batch.cases:
+            finished = self._run_guarded(case, trials.pop(case.id, None))
+            for label in self._isolated.keys() & batch.harmed:
                 self._isolated[label].close()
-            return finished
-        except RunnerError:
-            raise
-        except SpecError as error:
-            return Finished(problem=str(error), refused=True)
-        except Exception as error:
-            if self._in_process and type(error).__name__ == "BdbQuit":
-                raise KeyboardInterrupt from None
-            cause = describe_error(error)
-            return Finished(problem=f"{case.id} could not be checked, through no fault of a backend: {cause}")
+            yield finished
+
+    def run_briefly(self, batch: Batch) -> list[Finished]:
+        """Its first cases only, if they are slow, so that a list of results is never long in coming."""
+        self.describe()
+        deadline, done = time.monotonic() + _BRIEF_SECONDS, []
+        for finished in self.run(batch):
+            done.append(finished)
+            if time.monotonic() > deadline:
+                break
+        return done
 
     def close(self) -> None:
         for callee in self._isolated.values():
@@ -77,11 +84,32 @@ class Worker:
         for callee in self._isolated.values():
             callee.abandon()
 
-    def _run(self, case: Case) -> Finished:
+    def _prepare(self, cases: Sequence[Case]) -> dict[str, Trial]:
+        reduced = {label: callee.description.reduced_precision for label, callee in self._callees.items()}
+        trials = prepare(cases, self._job.seed, set(reduced.values()))
+        for label, callee in self._isolated.items():
+            if callee.running:
+                callee.send_ahead(foreseen_requests(trials, reduced[label]))
+        return {trial.case.id: trial for trial in trials}
+
+    def _run_guarded(self, case: Case, trial: Trial | None) -> Finished:
+        try:
+            return self._run(case, trial)
+        except RunnerError:
+            raise
+        except SpecError as error:
+            return Finished(problem=str(error), refused=True)
+        except Exception as error:
+            if self._in_process and type(error).__name__ == "BdbQuit":
+                raise KeyboardInterrupt from None
+            cause = describe_error(error)
+            return Finished(problem=f"{case.id} could not be checked, through no fault of a backend: {cause}")
+
+    def _run(self, case: Case, trial: Trial | None) -> Finished:
         for label, callee in self._isolated.items():
             if not callee.running:
                 self._served[label].clear()
-        results = run_case(case, self._job.seed, list(self._callees.values()))
+        results = run_case(case, self._job.seed, list(self._callees.values()), trial)
         deaths = []
         for label, served in self._served.items():
             # An earlier case may have damaged the process. Only a fresh one shows whether this case is to blame.

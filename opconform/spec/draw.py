@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-from dataclasses import replace
 from pathlib import Path
 from types import EllipsisType
 from typing import Any
@@ -13,12 +12,14 @@ from opconform.core.case import Case, InputSpec, Source
 from opconform.core.dtypes import FLOATS, FORMATS, Array, Shape, integer_range, item_size, numpy_dtype, round_to
 
 _RANDOM_KINDS = frozenset({"uniform", "normal", "integers", "magnitudes", "choice"})
+# Draws that can go straight into their dtype, as most can.
+_WIDE_FLOATS, _FAR_FROM_OVERFLOW = ("float32", "float64"), 1e38
 
 
 def generator(case: Case, seed: int, purpose: str) -> np.random.Generator:
     """A stream of its own for each use, so that one use cannot disturb another."""
     digest = hashlib.blake2b(f"{seed}\0{case.id}\0{purpose}".encode(errors="replace"), digest_size=16).digest()
-    return np.random.Generator(np.random.SFC64(int.from_bytes(digest, "little")))
+    return np.random.Generator(np.random.SFC64(np.frombuffer(digest, "<u4")))
 
 
 def draw_inputs(case: Case, seed: int) -> list[Any]:
@@ -34,7 +35,7 @@ def draw_other_inputs(case: Case, seed: int, first: list[Any]) -> list[Any] | No
         if spec is None or spec.source.kind == "python":
             other.append(array)
         elif spec.source.kind in _RANDOM_KINDS or spec.source.kind == "fill":
-            other.append(draw_input(replace(spec, overrides=()), rng))
+            other.append(draw_source(spec.source, spec.shape, spec.dtype, rng))
         else:
             # Listed indices and the like may be valid only where they stand.
             other.append(np.roll(array, 1) if spec.dtype == case.dtype else array)
@@ -76,6 +77,8 @@ def draw_source(source: Source, shape: Shape, dtype: str, rng: np.random.Generat
                 return _stored(low * (1 - fractions) + high * fractions, dtype)
             fractions *= high - low
             fractions += low
+            if dtype in _WIDE_FLOATS and abs(low) + abs(high) < _FAR_FROM_OVERFLOW:
+                return np.asarray(fractions, numpy_dtype(dtype))
             return _stored(fractions, dtype)
         case "normal":
             return _stored(rng.normal(float(argument[0]), float(argument[1]), shape), dtype)

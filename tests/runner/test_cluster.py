@@ -56,6 +56,12 @@ def test_a_cluster_gives_the_results_of_one_machine(cluster, opconform, tmp_path
     assert remote.report["results"] == opconform(*arguments, "-j", 2).report["results"]
 
 
+def test_a_cluster_takes_batches(cluster, opconform, tmp_path):
+    backend = unruly(at13="segv", at42="wrong")
+    run = opconform("run", write_spec(tmp_path, range(1, 241)), "-b", backend, "--scheduler", cluster.address)
+    assert statuses(run) == [{13: "crash", 42: "fail"}.get(size, "pass") for size in range(1, 241)]
+
+
 def test_max_workers_holds_on_a_cluster(cluster, opconform, tmp_path):
     backend = unruly(log="log", limit=1)
     run = opconform("run", write_spec(tmp_path, range(1, 9)), "-b", backend, "--scheduler", cluster.address)

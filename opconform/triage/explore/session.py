@@ -21,6 +21,7 @@ from opconform.ops.registry import all_operators, load_plugins
 from opconform.report.files import write_reports
 from opconform.report.findings import Finding, group_failures
 from opconform.report.text import counted, listed
+from opconform.runner.batches import Batch
 from opconform.runner.callee import STARTUP_SECONDS
 from opconform.runner.context import backend_record, environment, excerpts
 from opconform.runner.exit_reasons import ExitReasons
@@ -132,7 +133,8 @@ class _Exploration:
             if offspring := self._draw(stream):
                 left -= 1
                 harmed = self._ledger.harms(offspring.case.id, *offspring.aliases)
-                self._accept(stream, offspring, worker.run(offspring.case, harmed))
+                (finished,) = worker.run(Batch([offspring.case], harmed))
+                self._accept(stream, offspring, finished)
                 if stream.is_supported or stream.drawn < _PATIENCE:
                     streams.append(stream)
             if streams:

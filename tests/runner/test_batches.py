@@ -1,0 +1,123 @@
+"""Runs long enough for small cases to go in batches, which must change no result."""
+
+import json
+import signal
+import time
+
+import numpy as np
+import pytest
+
+from opconform import Call
+from opconform.core.exchange import Request
+from opconform.runner.batches import batches
+from opconform.spec.load import load_cases
+from support.callees import start_backend
+from support.runs import case_id, events, running, statuses, unruly, wait_until, write_spec
+
+SIZES = range(1, 481)  # in batches of ten
+DEEDS = {
+    13: ("segv", "crash"),
+    25: ("wrong", "fail"),
+    26: ("wrong", "fail"),
+    34: ("explode", "error"),
+    45: ("unsupported", "unsupported"),
+    57: ("device_error", "error"),
+    62: ("memory_fault", "fail"),
+    78: ("leave", "crash"),
+    83: ("hang", "timeout"),
+    95: ("chat", "pass"),
+}
+
+
+def test_batches_keep_the_order_and_leave_large_and_harmful_cases_alone(tmp_path):
+    cases = load_cases([tmp_path / write_spec(tmp_path, [1, 2, 3, 5000, 4, 5, 6, *range(7, 480)])])
+    made = list(batches(cases, lambda name: ["frail"] if name == case_id(5) else []))
+    assert [case for batch in made for case in batch.cases] == cases
+    assert [(len(it.cases), *it.harmed) for it in made[:6]] == [(3,), (1,), (1,), (1, "frail"), (10,), (10,)]
+    assert {len(it.cases) for it in batches(cases[:90], lambda name: [])} == {1}
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_each_fault_is_charged_to_its_own_case_as_in_a_short_run(opconform, tmp_path, jobs):
+    backend = unruly(**{f"at{size}": deed for size, (deed, _) in DEEDS.items()})
+    options = ["-b", backend, "-b", "numpy", "--timeout", 2, "-j", jobs]
+    long = opconform("run", write_spec(tmp_path, SIZES), *options, "--out", "long")
+    assert statuses(long, backend=backend) == [DEEDS[size][1] if size in DEEDS else "pass" for size in SIZES]
+    assert statuses(long, backend="numpy") == ["pass"] * len(SIZES)
+    assert long.report["problems"] == []
+    short = opconform("run", write_spec(tmp_path, SIZES[:95]), *options)
+    assert long.report["results"][:190] == short.report["results"]
+
+
+def test_a_right_backend_gets_the_same_calls_in_the_same_order(opconform, tmp_path):
+    assert opconform("run", write_spec(tmp_path, SIZES), "-b", unruly(log="log"), "-j", 1).code == 0
+    calls = [event for event, _, _ in events(tmp_path / "log") if event.startswith("call")]
+    assert calls == [f"call{size}" for size in SIZES for _ in range(2)]
+
+
+def test_damage_is_traced_to_its_case(opconform, tmp_path):
+    run = opconform("run", write_spec(tmp_path, SIZES), "-b", unruly(at13="damage"), "-j", 1)
+    (problem,) = run.report["problems"]
+    assert run.code == 1 and f"crashed in {case_id(14)}" in problem and f"if {case_id(13)} runs first" in problem
+
+
+def test_a_worker_that_is_lost_twice_costs_one_case_of_its_batch(opconform, tmp_path):
+    run = opconform("run", write_spec(tmp_path, SIZES), "-b", unruly(at13="kill_worker"), "-j", 2)
+    assert (run.code, statuses(run)) == (3, ["pass"] * (len(SIZES) - 1))
+    assert f"{case_id(13)} could not be checked" in run.report["problems"][0]
+
+
+def test_a_worker_hands_back_the_rest_of_a_slow_batch(opconform, tmp_path):
+    backend = unruly(log="log", **{f"at{size}": "hang" for size in SIZES[:40]})
+    run = opconform("run", write_spec(tmp_path, SIZES), "-b", backend, "-j", 2, "--timeout", 1.5, "--max-failures", 1)
+    assert statuses(run) == ["timeout"]
+    assert "call10" not in [event for event, _, _ in events(tmp_path / "log")]
+
+
+def test_an_interrupt_keeps_the_cases_before_one_that_hangs(tmp_path):
+    with running(tmp_path, "run", write_spec(tmp_path, SIZES), "-b", unruly(at15="hang"), "-j", 1) as process:
+        journal = tmp_path / "reports/journal.jsonl"
+        wait_until(lambda: journal.exists() and case_id(14) in journal.read_text())
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+    assert len(json.loads((tmp_path / "reports/report.json").read_text())["results"]) == 14
+
+
+SCRIPTED = """
+import time
+import numpy as np
+
+class Scripted:
+    def forward(self, call):
+        call.attrs["sizes"].append(0)
+        time.sleep(call.attrs["seconds"])
+        return [np.full(size, len(call.attrs["sizes"])) for size in call.attrs["sizes"][:1]]
+"""
+
+
+def requests_for(sizes, seconds=0):
+    return [Request(Call("any", [], {"sizes": it, "seconds": seconds}, np.dtype("int64")), []) for it in sizes]
+
+
+@pytest.fixture
+def scripted(tmp_path):
+    (tmp_path / "scripted.py").write_text(SCRIPTED)
+    return f"{tmp_path / 'scripted.py'}:Scripted"
+
+
+def test_calls_sent_ahead_share_no_attribute_and_may_be_large_or_passed_over(scripted):
+    small, large = [3], [100_000]
+    requests = requests_for([small, large, small, large, large, small, [7], small])
+    with start_backend(scripted, timeout=60) as callee:
+        callee.send_ahead(requests)
+        for place in (0, 1, 2, 4, 6, 0):
+            (array,) = callee.invoke(requests[place]).arrays
+            assert array.tolist() == [2] * requests[place].call.attrs["sizes"][0]
+
+
+def test_a_call_sent_ahead_has_no_more_time_than_any_other(scripted):
+    (request,) = requests_for([[1]], seconds=0.3)
+    with start_backend(scripted, timeout=0.1) as callee:
+        callee.send_ahead([request])
+        time.sleep(1)
+        assert callee.invoke(request).outcome == "timeout"
