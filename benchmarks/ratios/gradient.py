@@ -1,6 +1,7 @@
 """The gradient of a large norm, beside JAX's checker. Both are whole processes, and ours checks the outputs too."""
 
 from collections.abc import Iterator
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -23,11 +24,14 @@ def rows(folder: Path) -> Iterator[Row]:
         yield Row(work, "not measured", "JAX is not installed", "", "2×", False)
         return
     (folder / "norm.yaml").write_text(SPEC)
-    ours, theirs = best_in_turns(
-        lambda: run(folder, "norm.yaml", "-b", "numpy", one_core=True, watch_memory=True),
-        lambda: python(folder, "-c", WITH_JAX, one_core=True, watch_memory=True),
+    checkers = (
+        partial(run, folder, "norm.yaml", "-b", "numpy", one_core=True),
+        partial(python, folder, "-c", WITH_JAX, one_core=True),
     )
+    ours, theirs = best_in_turns(*checkers)
     yield faster(work, ours.seconds, "check_grads", theirs.seconds, 2)
+    # In runs of their own, since watching a process's pages slows it.
+    ours, theirs = (checker(watch_memory=True) for checker in checkers)
     memory, other = f"{ours.memory / MIB:.0f} MiB", f"check_grads: {theirs.memory / MIB:.0f} MiB"
     yield Row(
         "… its peak memory", memory, other, f"{ours.memory / theirs.memory:.2f}×", "less", ours.memory < theirs.memory
