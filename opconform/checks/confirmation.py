@@ -19,6 +19,12 @@ _CONCORD = 100
 _REFERENCE_ROUNDING = 8 * FORMATS["float64"].roundoff
 
 
+def _finite(array: Array) -> Any:
+    """A mask, or just True where that holds throughout, since a masked sum is several times slower."""
+    mask = np.isfinite(array)
+    return True if mask.all() else mask
+
+
 def differences_agree(
     trial: Trial,
     arguments: Sequence[Any],
@@ -32,7 +38,7 @@ def differences_agree(
     """
     directions, predicted, mass, slack = {}, 0.0, 0.0, 0.0
     for place, (values, bound) in gradients.items():
-        judged = np.isfinite(bound)
+        judged = _finite(bound)
         # In the input's own order in memory, which the sums below then keep.
         direction = np.copy(arguments[place])
         direction *= signed_weights(rng, bound.shape)
@@ -51,8 +57,8 @@ def differences_agree(
         measured, noise = 0.0, _REFERENCE_ROUNDING * mass / step  # the nudged inputs are rounded too
         for above, below, (output, weights) in zip(moved(step), moved(-step), weighted, strict=True):
             if weights is not None and isinstance(output, Tracked):
-                counted, known = np.isfinite(weights), np.isfinite(output.bound)
-                bounded &= bool(np.all(known, where=counted))
+                counted, known = _finite(weights), _finite(output.bound)
+                bounded &= not np.any(np.logical_not(known) & counted)
                 roundings = np.abs(output.value) + np.where(known, output.bound, 0.0) / output.precision.accumulator
                 # The second difference covers curvature, and any kink or jump within the step.
                 doubt = np.abs((above - output.value) + (below - output.value)) + _REFERENCE_ROUNDING * roundings

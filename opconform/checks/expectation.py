@@ -53,11 +53,12 @@ def allowance_from_bound(values: Array, bound: Array, dtype: str, precision: Pre
     """The last step is granted one rounding, not two, and storing the result may underflow."""
     if dtype not in FLOATS:
         return bound
-    allowance = bound - np.fmin(np.abs(values) * (precision.step / 2), np.minimum(bound / 2, precision.huge))
-    if not bound.all():
-        # An exact result, such as a constant, must still be rounded to the dtype.
-        allowance = np.fmax(allowance, _storing_error(values, dtype))
-    return np.asarray(allowance + (bound > 0) * (FORMATS[dtype].smallest_subnormal / 2))
+    allowance = bound - np.fmin(np.abs(values) * (precision.step / 2), np.minimum(bound * 0.5, precision.huge))
+    underflow = FORMATS[dtype].smallest_subnormal / 2
+    if bound.all():
+        return np.asarray(allowance + underflow)
+    # An exact result, such as a constant, must still be rounded to the dtype.
+    return np.asarray(np.fmax(allowance, _storing_error(values, dtype)) + (bound > 0) * underflow)
 
 
 def _storing_error(values: Array, dtype: str) -> Array:
