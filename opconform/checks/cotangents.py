@@ -13,6 +13,10 @@ _PIECE = 2**16
 
 
 def output_shapes(trial: Trial, reduced: str | None) -> tuple[Shape, ...]:
+    return trial.once(_shapes, reduced)
+
+
+def _shapes(trial: Trial, reduced: str | None) -> tuple[Shape, ...]:
     return tuple(it.values.shape for it in trial.once(expected_outputs, reduced).arrays)
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from opconform.checks.cotangents import output_shapes
 from opconform.checks.distribution import check_distribution
+from opconform.checks.expected_outputs import expected_outputs
 from opconform.checks.gradient import check_gradient
-from opconform.checks.output import check_output
+from opconform.checks.output import check_output, output_call
 from opconform.checks.rejection import check_rejection
 from opconform.checks.trial import Trial
 from opconform.checks.verdict import Verdict
@@ -36,7 +38,19 @@ def run_case(case: Case, seed: int, callees: Sequence[Callee], prepared: Trial |
     if case.skip is not None:
         return [_result(case, callee, *key, Verdict("skip", case.skip)) for callee in callees for key in planned]
     trial = prepared or Trial(case, seed)
-    return [_result(case, callee, *key, verdict_of(trial, callee, *key)) for callee in callees for key in planned]
+    by_check: list[list[Result]] = []
+    for key in planned:
+        if len(by_check) == 1:
+            _free_outputs(trial, callees)
+        by_check.append([_result(case, callee, *key, verdict_of(trial, callee, *key)) for callee in callees])
+    return [result for of_backend in zip(*by_check, strict=True) for result in of_backend]
+
+
+def _free_outputs(trial: Trial, callees: Sequence[Callee]) -> None:
+    """Gradient checks need their shapes alone, and the rest is a fifth of a large case's memory."""
+    for callee in callees:
+        output_shapes(trial, callee.description.reduced_precision)
+    trial.forget(expected_outputs, output_call)
 
 
 def variant_of(names: Sequence[str]) -> str:

@@ -53,7 +53,7 @@ class Trial:
         self.names = [spec.name if spec else "" for spec in case.inputs]
         self.outputs = {name: it for name, it in self.operator.outputs_for(case.attrs).items() if name in case.outputs}
         self.output_dtypes = [self.operator.output_dtype(output, self.setting) for output in self.outputs.values()]
-        self._answers: dict[Hashable, Any] = {}
+        self._answers: dict[tuple[Hashable, ...], Any] = {}
         if inputs is not None:
             self.inputs = inputs
 
@@ -100,6 +100,9 @@ class Trial:
     def remember(self, answer: Answer, work: Callable[..., Answer], *arguments: Hashable) -> None:
         """Spares `once` its work, for a trial that is known to be valid."""
         self._answers[work, *arguments] = answer
+
+    def forget(self, *works: Callable[..., Any]) -> None:
+        self._answers = {key: answer for key, answer in self._answers.items() if key[0] not in works}
 
     def validate(self) -> None:
         """Raises Refusal for what can be told without any data."""
