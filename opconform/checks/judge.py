@@ -20,17 +20,17 @@ Attempt = Callable[[Trial], tuple[Verdict, Reply]]
 
 def judge(arrays: Sequence[Array], expectations: Sequence[Expectation], noun: str) -> Verdict:
     """The arrays must be well formed. `noun` goes before an array's name in a message."""
-    comparisons = [compare(array, expectation) for array, expectation in zip(arrays, expectations, strict=True)]
-    verdict = Verdict("pass", worst_ratio=max([0.0] + [it.worst_ratio for it in comparisons]))
-    for comparison in comparisons:
+    verdict = Verdict("pass", worst_ratio=0.0)
+    for array, expectation in zip(arrays, expectations, strict=True):
+        comparison = compare(array, expectation)
+        verdict.worst_ratio = max(verdict.worst_ratio or 0.0, comparison.worst_ratio)
         verdict.judged += comparison.judged
         verdict.unjudged += comparison.unjudged
+        if comparison.wrong and verdict.status == "pass":
+            verdict.status, verdict.message = "fail", f'{noun} "{expectation.name}": {summarise(comparison)}'
+            verdict.evidence = _evidence(array, expectation, comparison)
     if verdict.unjudged and not verdict.judged:
         return replace(verdict, status="skip", message="the standard is silent on every element", worst_ratio=None)
-    for array, expectation, comparison in zip(arrays, expectations, comparisons, strict=True):
-        if comparison.wrong:
-            message = f'{noun} "{expectation.name}": {summarise(comparison)}'
-            return replace(verdict, status="fail", message=message, evidence=_evidence(array, expectation, comparison))
     return verdict
 
 

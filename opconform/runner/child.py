@@ -8,6 +8,7 @@ import socket
 import sys
 import time
 
+from opconform.core.collector import no_cycle_collection
 from opconform.runner.lifetime import end_with_parent, volunteer_for_oom_kill
 
 # After this long, or after an error, it leaves the rest of a list to be asked for one by one.
@@ -22,11 +23,12 @@ def main(label: str, descriptor: int, parent: int) -> None:
     faulthandler.enable(all_threads=False)
     os.set_inheritable(descriptor, False)
 
-    from opconform.core.backend import Unavailable
-    from opconform.runner.answer import answer
-    from opconform.runner.channel import Channel
-    from opconform.runner.loading import load_backend
-    from opconform.runner.wire import pack_reply, unpack_request
+    with no_cycle_collection():
+        from opconform.core.backend import Unavailable
+        from opconform.runner.answer import answer
+        from opconform.runner.channel import Channel
+        from opconform.runner.loading import load_backend
+        from opconform.runner.wire import pack_reply, unpack_request
 
     channel = Channel(socket.socket(fileno=descriptor))
     try:

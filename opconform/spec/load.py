@@ -3,11 +3,11 @@
 import gc
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from importlib import resources
 from pathlib import Path
 
 from opconform.core.case import Case
+from opconform.core.collector import no_cycle_collection
 from opconform.core.errors import SpecError, UsageError
 from opconform.ops.definition import Operator
 from opconform.spec import limits
@@ -47,7 +47,7 @@ def load_cases(
         selected: Spares the audit of the other cases, except where it decides what the cases are.
     """
     problems = Problems()
-    with _no_cycle_collection():
+    with no_cycle_collection():
         expansions = [item for path, named in _spec_files(paths) for item in _read_file(path, named, problems)]
         with problems:
             cases = _expand(expansions, problems, wanted, audit and _collecting(audit), selected)
@@ -72,21 +72,6 @@ def _expand(
             if len(cases) > limits.CASES:
                 raise _too_many(expansion)
     return list(cases.values())
-
-
-@contextmanager
-def _no_cycle_collection() -> Iterator[None]:
-    """Nodes and cases form no cycles, and walking them again and again would double the time to load."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        # This makes all that was loaded old, without the two passes over it that would otherwise follow.
-        gc.freeze()
-        gc.unfreeze()
-        if was_enabled:
-            gc.enable()
 
 
 def _collecting(audit: Audit) -> Audit:

@@ -59,6 +59,7 @@ def command(**given: Any) -> None:
         5  nothing was checked
       130  interrupted
     """
+    from opconform.core.collector import no_cycle_collection
     from opconform.runner.lifetime import limit_reference_threads
 
     if given["in_process"] and given["scheduler"]:
@@ -66,8 +67,9 @@ def command(**given: Any) -> None:
     if not given["in_process"]:
         limit_reference_threads()
 
-    from opconform.runner.plan import Selection
-    from opconform.runner.session import Settings, run
+    with no_cycle_collection():
+        from opconform.runner.plan import Selection
+        from opconform.runner.session import Settings, run
 
     selection = Selection(**{name: given.pop(name) for name in Selection.__dataclass_fields__})
     settings = Settings(selection=selection, **given)
