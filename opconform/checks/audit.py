@@ -1,6 +1,6 @@
 """Asks the reference about a case before anything runs, so that a spec's mistake is never charged to a backend."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 
 from opconform.checks.distribution import law_of
@@ -11,6 +11,8 @@ from opconform.checks.tracing import reference_outputs
 from opconform.checks.trial import Refusal, Trial
 from opconform.core.case import Case
 from opconform.core.dtypes import FLOATS
+from opconform.core.errors import Problem, SpecError
+from opconform.ops.registry import get_operator
 from opconform.spec.draw import draw_input, generator
 
 # A larger case is only validated here. Should the reference refuse it, that ends the run when its turn comes.
@@ -62,6 +64,20 @@ def audit(case: Case, seed: int) -> str | None:
         if case.raises != refusal.error_type:
             return f"{case.id} raises {refusal.error_type}, not {case.raises}: {refusal.cause}."
         return None
+
+
+def audit_plugins(cases: Iterable[Case], seed: int) -> None:
+    """Asks users' references about the cases of their sweeps. Raises SpecError, with the first refusal of each."""
+    problems: dict[str, Problem] = {}
+    for case in cases:
+        is_due = case.generated and case.skip is None and not case.raises and case.op not in problems
+        if is_due and not get_operator(case.op).built_in:
+            try:
+                _consult_reference(Trial(case, seed))
+            except Refusal as refusal:
+                problems[case.op] = refusal.problems[0]
+    if problems:
+        raise SpecError(problems.values())
 
 
 def _consult_reference(trial: Trial) -> None:

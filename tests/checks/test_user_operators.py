@@ -102,12 +102,13 @@ def test_each_result_says_how_it_was_judged(run, op, output, gradient):
 @pytest.mark.parametrize(
     ("body", "cause"), [("np.tanh(x)", "it returned None"), ("return np.tan_h(x)", "plugin.py:5)")]
 )
-def test_a_fault_in_a_reference_is_charged_to_it(opconform, tmp_path, body, cause):
+@pytest.mark.parametrize("cases", ["shape: 3", "sweep: all"])
+def test_a_fault_in_a_reference_is_charged_to_it(opconform, tmp_path, body, cause, cases):
     plugin = f"import numpy as np\nfrom opconform import operator\n@operator()\ndef mine(x):\n    {body}\n"
     (tmp_path / "plugin.py").write_text(plugin)
-    (tmp_path / "spec.yaml").write_text("op: mine\ncases: [{name: a, shape: 3}]")
+    (tmp_path / "spec.yaml").write_text(f"op: mine\ncases: [{{name: a, {cases}}}]")
     run = opconform("check", "spec.yaml", "--plugin", "plugin.py")
-    assert run.code == 2 and "the reference fails on mine/a" in run.stderr
+    assert run.code == 2 and run.stderr.count("the reference fails on mine/a") == 1
     assert cause in run.stderr and "raises" not in run.stderr
 
 
