@@ -44,6 +44,7 @@ class IsolatedCallee:
         self._ready = False
         self._abandoned = False
         self._sent: deque[Request] = deque()
+        self._answered: dict[Request, Reply] = {}
         self._process: BackendProcess | None = BackendProcess(label, directory)
 
     @property
@@ -58,18 +59,27 @@ class IsolatedCallee:
     def running(self) -> bool:
         return self._process is not None
 
+    @property
+    def is_ahead(self) -> bool:
+        return bool(self._sent)
+
     def send_ahead(self, requests: Sequence[Request]) -> None:
         """Has its process make calls that `invoke` is about to ask for, without waiting to be asked for each."""
-        self._await_turn_of(None)
+        while self._sent:
+            self._receive()
+        self._answered.clear()
         # What a backend prints could not be told apart by call.
         if requests and not self._ready_process().log:
             self._send(requests)
 
     def invoke(self, request: Request) -> Reply:
-        self._await_turn_of(request)
-        if not self._sent:
-            self._send([request])
-        return self._receive()
+        # Replies out of turn are kept, since a fault that shows once only would not show if they were asked for again.
+        while request not in self._answered:
+            if not self._sent:
+                self._send([request])
+            due = self._sent[0]
+            self._answered[due] = self._receive()
+        return self._answered.pop(request)
 
     def abandon(self) -> None:
         """From another thread: kill its process, and start no other."""
@@ -90,11 +100,6 @@ class IsolatedCallee:
             process.close()
         self._sent.clear()
 
-    def _await_turn_of(self, request: Request | None) -> None:
-        """Passes over calls that were sent ahead and are not wanted after all."""
-        while self._sent and self._sent[0] is not request:
-            self._receive()
-
     def _send(self, requests: Sequence[Request]) -> None:
         process = self._ready_process()
         self._sent.extend(requests)
@@ -108,9 +113,7 @@ class IsolatedCallee:
         """The reply to the first call that awaits one."""
         process = self._ready_process()
         try:
-            packed, seconds, goes_on = process.receive(self.timeout)
-            if seconds > self.timeout:  # a call that was sent ahead may have begun long before the wait did
-                raise process.too_late(self.timeout)
+            packed, goes_on = process.receive(self.timeout)
             reply = unpack_reply(packed)
         except Lost as lost:
             self._process = None

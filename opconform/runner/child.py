@@ -44,11 +44,9 @@ def main(label: str, descriptor: int, parent: int) -> None:
             requests = channel.receive()
             deadline = time.monotonic() + _SECONDS_AHEAD
             for request in requests:
-                start = time.monotonic()
                 reply = answer(backend, unpack_request(request))
-                end = time.monotonic()
-                goes_on = reply.outcome in ("returned", "unsupported") and end < deadline
-                channel.send((pack_reply(reply), end - start, goes_on))
+                goes_on = reply.outcome in ("returned", "unsupported") and time.monotonic() < deadline
+                channel.send((pack_reply(reply), goes_on))
                 if not goes_on:
                     break
             del requests, request, reply  # they may be large

@@ -81,13 +81,9 @@ class BackendProcess:
             if self._process.poll() is not None:
                 raise self._crash()
             if time.monotonic() >= deadline:
-                raise self.too_late(timeout)
+                self.kill()
+                raise Lost("timeout", f"no answer within {timeout:g} s", self.log)
         return self._read_message()
-
-    def too_late(self, timeout: float) -> Lost:
-        """Kills it."""
-        self.kill()
-        return Lost("timeout", f"no answer within {timeout:g} s", self.log)
 
     @property
     def log(self) -> str:

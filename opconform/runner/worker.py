@@ -67,10 +67,14 @@ class Worker:
         """Its first cases only, if they are slow, so that a list of results is never long in coming."""
         self.describe()
         deadline, done = time.monotonic() + _BRIEF_SECONDS, []
-        for finished in self.run(batch):
-            done.append(finished)
-            if time.monotonic() > deadline:
-                break
+        try:
+            for finished in self.run(batch):
+                done.append(finished)
+                if time.monotonic() > deadline and not any(callee.is_ahead for callee in self._isolated.values()):
+                    break
+        except RunnerError:
+            if not done:  # otherwise it is met again, once these are safe
+                raise
         return done
 
     def close(self) -> None:
@@ -85,11 +89,11 @@ class Worker:
             callee.abandon()
 
     def _prepare(self, cases: Sequence[Case]) -> dict[str, Trial]:
-        reduced = {label: callee.description.reduced_precision for label, callee in self._callees.items()}
-        trials = prepare(cases, self._job.seed, set(reduced.values()))
-        for label, callee in self._isolated.items():
-            if callee.running:
-                callee.send_ahead(foreseen_requests(trials, reduced[label]))
+        trials = prepare(cases, self._job.seed, {it.description.reduced_precision for it in self._callees.values()})
+        # Of several, one would run on unwatched while another hangs.
+        for callee in self._isolated.values():
+            if len(self._isolated) == 1 and callee.running:
+                callee.send_ahead(foreseen_requests(trials, callee.description.reduced_precision))
         return {trial.case.id: trial for trial in trials}
 
     def _run_guarded(self, case: Case, trial: Trial | None) -> Finished:

@@ -2,16 +2,20 @@
 
 import json
 import signal
-import time
+from contextlib import closing
 
 import numpy as np
 import pytest
 
 from opconform import Call
+from opconform.core.errors import RunnerError
 from opconform.core.exchange import Request
-from opconform.runner.batches import batches
+from opconform.runner.batches import Batch, batches
+from opconform.runner.job import Job
+from opconform.runner.worker import Worker
 from opconform.spec.load import load_cases
 from support.callees import start_backend
+from support.in_process import SUPPORT
 from support.runs import case_id, events, running, statuses, unruly, wait_until, write_spec
 
 SIZES = range(1, 481)  # in batches of ten
@@ -37,22 +41,46 @@ def test_batches_keep_the_order_and_leave_large_and_harmful_cases_alone(tmp_path
     assert {len(it.cases) for it in batches(cases[:90], lambda name: [])} == {1}
 
 
-@pytest.mark.parametrize("jobs", [1, 2])
-def test_each_fault_is_charged_to_its_own_case_as_in_a_short_run(opconform, tmp_path, jobs):
+@pytest.mark.parametrize(("jobs", "others"), [(1, []), (2, []), (2, ["-b", "numpy"])])
+def test_each_fault_is_charged_to_its_own_case_as_in_a_short_run(opconform, tmp_path, jobs, others):
     backend = unruly(**{f"at{size}": deed for size, (deed, _) in DEEDS.items()})
-    options = ["-b", backend, "-b", "numpy", "--timeout", 2, "-j", jobs]
+    options = ["-b", backend, *others, "--timeout", 2, "-j", jobs]
     long = opconform("run", write_spec(tmp_path, SIZES), *options, "--out", "long")
     assert statuses(long, backend=backend) == [DEEDS[size][1] if size in DEEDS else "pass" for size in SIZES]
-    assert statuses(long, backend="numpy") == ["pass"] * len(SIZES)
     assert long.report["problems"] == []
     short = opconform("run", write_spec(tmp_path, SIZES[:95]), *options)
-    assert long.report["results"][:190] == short.report["results"]
+    assert long.report["results"][: 95 * len(long.report["backends"])] == short.report["results"]
 
 
 def test_a_right_backend_gets_the_same_calls_in_the_same_order(opconform, tmp_path):
     assert opconform("run", write_spec(tmp_path, SIZES), "-b", unruly(log="log"), "-j", 1).code == 0
     calls = [event for event, _, _ in events(tmp_path / "log") if event.startswith("call")]
     assert calls == [f"call{size}" for size in SIZES for _ in range(2)]
+
+
+FORGETFUL = """
+import numpy as np
+
+class Forgetful:
+    '''Wrong on its first call at 17 elements, and ever worse from its second at 13.'''
+
+    sizes = []
+
+    def forward(self, call):
+        x, y = call.inputs
+        earlier = self.sizes.count(x.size)
+        self.sizes.append(x.size)
+        error = {13: earlier, 17: earlier == 0}.get(x.size, 0)
+        size = abs(y - x)
+        return [np.where(size <= 1, size * size / 2, size - 0.5) + np.float32(error), y - x]
+"""
+
+
+def test_a_fault_that_shows_once_is_seen_although_an_earlier_case_needs_a_third_call(opconform, tmp_path):
+    (tmp_path / "k.py").write_text(FORGETFUL)
+    run = opconform("run", write_spec(tmp_path, SIZES), "-b", "k.py:Forgetful", "-j", 1)
+    kinds = {it["id"]: it["evidence"]["kind"] for it in run.report["results"] if it["status"] != "pass"}
+    assert kinds == {case_id(13): "history", case_id(17): "values"}
 
 
 def test_damage_is_traced_to_its_case(opconform, tmp_path):
@@ -74,6 +102,19 @@ def test_a_worker_hands_back_the_rest_of_a_slow_batch(opconform, tmp_path):
     assert "call10" not in [event for event, _, _ in events(tmp_path / "log")]
 
 
+def test_a_backend_that_cannot_start_again_leaves_a_worker_what_it_had_finished(tmp_path):
+    cases = load_cases([tmp_path / write_spec(tmp_path, range(1, 6))])
+    copy = tmp_path / "frail.py"
+    copy.write_text((SUPPORT / "unruly.py").read_text())
+    job = Job.here([f"{copy}:Unruly:at3=segv"], [], seed=0, timeout=60, startup_timeout=60)
+    with closing(Worker(job)) as worker:
+        worker.describe()
+        copy.unlink()
+        assert [it.results[0].status for it in worker.run_briefly(Batch(cases))] == ["pass", "pass"]
+        with pytest.raises(RunnerError, match="cannot start"):
+            worker.run_briefly(Batch(cases[2:]))
+
+
 def test_an_interrupt_keeps_the_cases_before_one_that_hangs(tmp_path):
     with running(tmp_path, "run", write_spec(tmp_path, SIZES), "-b", unruly(at15="hang"), "-j", 1) as process:
         journal = tmp_path / "reports/journal.jsonl"
@@ -84,19 +125,17 @@ def test_an_interrupt_keeps_the_cases_before_one_that_hangs(tmp_path):
 
 
 SCRIPTED = """
-import time
 import numpy as np
 
 class Scripted:
     def forward(self, call):
         call.attrs["sizes"].append(0)
-        time.sleep(call.attrs["seconds"])
         return [np.full(size, len(call.attrs["sizes"])) for size in call.attrs["sizes"][:1]]
 """
 
 
-def requests_for(sizes, seconds=0):
-    return [Request(Call("any", [], {"sizes": it, "seconds": seconds}, np.dtype("int64")), []) for it in sizes]
+def requests_for(sizes):
+    return [Request(Call("any", [], {"sizes": it}, np.dtype("int64")), []) for it in sizes]
 
 
 @pytest.fixture
@@ -113,11 +152,3 @@ def test_calls_sent_ahead_share_no_attribute_and_may_be_large_or_passed_over(scr
         for place in (0, 1, 2, 4, 6, 0):
             (array,) = callee.invoke(requests[place]).arrays
             assert array.tolist() == [2] * requests[place].call.attrs["sizes"][0]
-
-
-def test_a_call_sent_ahead_has_no_more_time_than_any_other(scripted):
-    (request,) = requests_for([[1]], seconds=0.3)
-    with start_backend(scripted, timeout=0.1) as callee:
-        callee.send_ahead([request])
-        time.sleep(1)
-        assert callee.invoke(request).outcome == "timeout"
