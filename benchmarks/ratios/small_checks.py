@@ -1,14 +1,38 @@
 """Many small output checks, beside the same cases as parametrised tests."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from measure import Row, best_in_turns, faster, python, run
 
 COUNT = 5000
-SPEC = """op: huber_loss
+SHAPES = [[rows, columns] for rows in range(1, 11) for columns in range(1, 11)]
+# An elementwise operator and one that is not: the attributes, the number of inputs, and the kernel in NumPy.
+OPERATORS = {
+    "huber_loss": (
+        "{delta: 0.5}",
+        2,
+        """
+def kernel(x, y):
+    residual = y - x
+    size = np.abs(residual)
+    return np.where(size <= 0.5, 0.5 * residual * residual, 0.5 * (size - 0.25)), residual
+""",
+    ),
+    "norm": (
+        "{axis: 1}",
+        1,
+        """
+def kernel(x):
+    length = np.sqrt(np.sum(x * x, 1, keepdims=True) + 1e-10)
+    return x / length, length
+""",
+    ),
+}
+SPEC = """op: {op}
 dtype: float32
-attrs: {{delta: 0.5}}
+attrs: {attrs}
 grad: false
 cases:
   - {{name: small-{copy}, shapes: {shapes}}}
@@ -16,34 +40,30 @@ cases:
 TESTS = """
 import numpy as np
 import pytest
-
-def huber(x, y, delta):
-    residual = y - x
-    size = np.abs(residual)
-    return np.where(size <= delta, 0.5 * residual * residual, delta * (size - 0.5 * delta)), residual
-
+{kernel}
 @pytest.mark.parametrize("shape", {shapes})
 @pytest.mark.parametrize("seed", range({copies}))
-def test_huber(seed, shape):
-    x, y = np.random.default_rng(seed).uniform(-2, 2, (2, *shape)).astype(np.float32)
-    for got, expected in zip(huber(x, y, 0.5), huber(x.astype(float), y.astype(float), 0.5)):
+def test_kernel(seed, shape):
+    inputs = np.random.default_rng(seed).uniform(-2, 2, ({inputs}, *shape)).astype(np.float32)
+    for got, expected in zip(kernel(*inputs), kernel(*inputs.astype(float))):
         np.testing.assert_allclose(got, expected, rtol=1e-5, atol=1e-6)
 """
-SHAPES = [[rows, columns] for rows in range(1, 11) for columns in range(1, 11)]
 
 
-def write_spec(folder: Path, count: int) -> Path:
-    path = folder / f"small-{count}.yaml"
-    path.write_text("---\n".join(SPEC.format(copy=copy, shapes=SHAPES) for copy in range(count // len(SHAPES))))
+def write_spec(folder: Path, count: int, op: str = "huber_loss") -> Path:
+    path, copies = folder / f"small-{count}.yaml", range(count // len(SHAPES))
+    path.write_text("---\n".join(SPEC.format(op=op, attrs=OPERATORS[op][0], copy=it, shapes=SHAPES) for it in copies))
     return path
 
 
 def rows(folder: Path) -> Iterator[Row]:
-    (folder / "test_huber.py").write_text(TESTS.format(shapes=SHAPES, copies=COUNT // len(SHAPES)))
-    spec = write_spec(folder, COUNT)
-    ours, theirs = best_in_turns(
-        lambda: run(folder, spec, "-b", "numpy", "-j", 1, one_core=True),
+    for op, (_, inputs, kernel) in OPERATORS.items():
+        tests = TESTS.format(kernel=kernel, inputs=inputs, shapes=SHAPES, copies=COUNT // len(SHAPES))
+        (folder / f"test_{op}.py").write_text(tests)
         # Without the plugins that happen to be installed, which would only slow it.
-        lambda: python(folder, "-m", "pytest", "-q", "--disable-plugin-autoload", "--junitxml=j.xml", one_core=True),
-    )
-    yield faster(f"{COUNT:,} small output checks, one core", ours.seconds, "pytest", theirs.seconds, 2)
+        options = ("-q", "--disable-plugin-autoload", "--junitxml=junit.xml")
+        ours, theirs = best_in_turns(
+            partial(run, folder, write_spec(folder, COUNT, op), "-b", "numpy", "-j", 1, one_core=True),
+            partial(python, folder, "-m", "pytest", f"test_{op}.py", *options, one_core=True),
+        )
+        yield faster(f"{COUNT:,} small output checks of {op}, one core", ours.seconds, "pytest", theirs.seconds, 2)

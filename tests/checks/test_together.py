@@ -16,7 +16,7 @@ from opconform.spec.resolve import resolve
 from opconform.triage.explore.breed import breed
 from support.in_process import shipped_cases
 
-ELEMENTWISE = [it for it in all_operators() if it.built_in and it.family.is_elementwise]
+WITH_ROWS = [it for it in all_operators() if it.built_in and it.family.coupled_axes]
 
 
 def small_parts(operator):
@@ -30,7 +30,7 @@ def contents(trial):
     return expected.method, [(it.info, widen(it.values), it.allowance, it.signed_zeros) for it in expected.arrays]
 
 
-@pytest.mark.parametrize("operator", ELEMENTWISE, ids=lambda it: it.name)
+@pytest.mark.parametrize("operator", WITH_ROWS, ids=lambda it: it.name)
 def test_a_case_expects_the_same_among_others_as_alone_and_is_as_valid(operator):
     cases, auditor = small_parts(operator), Auditor(0)
     trials = prepare(cases, 0, [None])
