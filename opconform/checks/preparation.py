@@ -3,19 +3,27 @@
 Nothing here decides a result. What goes wrong is left for the case's own turn, where it goes wrong again.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import takewhile
 
+import numpy as np
+
+from opconform.bounds.tracked import peak
 from opconform.checks.dispatch import checks_outputs_alone
+from opconform.checks.expectation import Expectation, Expected
 from opconform.checks.output import output_call
 from opconform.checks.together import expect_together
 from opconform.checks.trial import Refusal, Trial
+from opconform.checks.truncation import may_be_truncated
 from opconform.core.case import Case
+from opconform.core.clearance import Clearance, Window
+from opconform.core.dtypes import FLOATS, name_of
 from opconform.core.exchange import Request
 from opconform.ops.evaluate import quietly
 
 # Small inputs may give large outputs, and those of a whole batch are held at once.
-_MOST_OUTPUT_ELEMENTS = 2**20
+_MOST_OUTPUT_ELEMENTS = 2**12
 
 
 def prepare(cases: Iterable[Case], seed: int, precisions: Iterable[str | None]) -> list[Trial]:
@@ -33,17 +41,34 @@ def prepare(cases: Iterable[Case], seed: int, precisions: Iterable[str | None]) 
     return trials
 
 
-def foreseen_requests(trials: Sequence[Trial], reduced: str | None) -> list[Request]:
-    """The first calls that the checks will make of a backend that passes them, in order."""
-    requests, elements = [], 0
+def foreseen_calls(trials: Sequence[Trial], reduced: str | None) -> list[tuple[Request, Clearance]]:
+    """The first calls that the checks will make, in order, for as long as each answer has its clearance."""
+    calls: list[tuple[Request, Clearance]] = []
     with suppress(Exception), quietly():
-        for trial in trials:
-            if elements > _MOST_OUTPUT_ELEMENTS or not checks_outputs_alone(trial.case):
+        for request, expected in _output_calls(trials, reduced):
+            windows = [window for it in expected.arrays if (window := _window(it))]
+            calls.append((request, windows if len(windows) == len(expected.arrays) else None))
+            if calls[-1][1] is None:
                 break
-            request, expected = trial.once(output_call, reduced)
-            elements += sum(it.values.size for it in expected.arrays)
-            requests.append(request)
-            if trial.second:
-                with suppress(Refusal):
-                    requests.append(trial.second.once(output_call, reduced)[0])
-    return requests
+    return calls
+
+
+def _output_calls(trials: Sequence[Trial], reduced: str | None) -> Iterator[tuple[Request, Expected]]:
+    """Those of `twice`, if all pass."""
+    for trial in takewhile(lambda it: checks_outputs_alone(it.case), trials):
+        yield trial.once(output_call, reduced)
+        if trial.second:
+            with suppress(Refusal):
+                yield trial.second.once(output_call, reduced)
+
+
+def _window(it: Expectation) -> Window | None:
+    """None unless all that fits it is sure to pass. With elements that are not judged, it may be a skip."""
+    values, allowance = it.values, it.allowance
+    if values.size > _MOST_OUTPUT_ELEMENTS:
+        return None
+    if allowance is None:
+        return (it.dtype, values.shape, values.tobytes(), None) if name_of(values.dtype) == it.dtype else None
+    if it.dtype not in FLOATS or may_be_truncated(it) or values.dtype != np.float64 or it.signed_zeros:
+        return None
+    return (it.dtype, values.shape, values.tobytes(), allowance.tobytes()) if peak(allowance) < np.inf else None

@@ -9,7 +9,7 @@ from opconform.core.case import Layout
 from opconform.core.dtypes import Array, Scalar, Shape
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True)
 class Request:
     """A forward call or, with `cotangents`, a backward one. Arrays are row-major; the callee builds the layouts.
 

@@ -13,8 +13,7 @@ LARGE_BYTES = 32 << 20
 
 
 def _need(batch: Batch) -> int:
-    """A large case is alone in its batch."""
-    need = memory_needed(batch.cases[0])
+    need = max(map(memory_needed, batch.cases))
     return need if need >= LARGE_BYTES else 0
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from opconform.core.backend import Description, Unavailable
+from opconform.core.clearance import Clearance
 from opconform.core.errors import RunnerError
 from opconform.core.exchange import Reply, Request
 from opconform.runner.answer import answer, spoils_process
@@ -44,7 +45,6 @@ class IsolatedCallee:
         self._ready = False
         self._abandoned = False
         self._sent: deque[Request] = deque()
-        self._answered: dict[Request, Reply] = {}
         self._process: BackendProcess | None = BackendProcess(label, directory)
 
     @property
@@ -63,23 +63,17 @@ class IsolatedCallee:
     def is_ahead(self) -> bool:
         return bool(self._sent)
 
-    def send_ahead(self, requests: Sequence[Request]) -> None:
-        """Has its process make calls that `invoke` is about to ask for, without waiting to be asked for each."""
-        while self._sent:
-            self._receive()
-        self._answered.clear()
-        # What a backend prints could not be told apart by call.
-        if requests and not self._ready_process().log:
-            self._send(requests)
+    def send_ahead(self, calls: Sequence[tuple[Request, Clearance]]) -> None:
+        """Has its process make calls that `invoke` is about to ask for, up to the first that is not cleared."""
+        self._pass_over_all_before(None)
+        if calls:
+            self._send(calls)
 
     def invoke(self, request: Request) -> Reply:
-        # Replies out of turn are kept, since a fault that shows once only would not show if they were asked for again.
-        while request not in self._answered:
-            if not self._sent:
-                self._send([request])
-            due = self._sent[0]
-            self._answered[due] = self._receive()
-        return self._answered.pop(request)
+        self._pass_over_all_before(request)
+        if not self._sent:
+            self._send([(request, None)])
+        return self._receive()
 
     def abandon(self) -> None:
         """From another thread: kill its process, and start no other."""
@@ -100,11 +94,16 @@ class IsolatedCallee:
             process.close()
         self._sent.clear()
 
-    def _send(self, requests: Sequence[Request]) -> None:
+    def _pass_over_all_before(self, request: Request | None) -> None:
+        """There are such calls only after a case that the runner itself failed to check."""
+        while self._sent and self._sent[0] is not request:
+            self._receive()
+
+    def _send(self, calls: Sequence[tuple[Request, Clearance]]) -> None:
         process = self._ready_process()
-        self._sent.extend(requests)
+        self._sent.extend(request for request, _ in calls)
         try:
-            process.send(list(map(pack_request, requests)))
+            process.send([(pack_request(request), clearance) for request, clearance in calls])
         except BaseException:
             self.close()
             raise

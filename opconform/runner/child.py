@@ -11,7 +11,7 @@ import time
 from opconform.core.collector import no_cycle_collection
 from opconform.runner.lifetime import end_with_parent, volunteer_for_oom_kill
 
-# After this long, or after an error, it leaves the rest of a list to be asked for one by one.
+# After this long, it leaves the rest of a list to be asked for one by one.
 _SECONDS_AHEAD = 0.25
 
 
@@ -22,10 +22,12 @@ def main(label: str, descriptor: int, parent: int) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
     faulthandler.enable(all_threads=False)
     os.set_inheritable(descriptor, False)
+    printed = os.dup(sys.stdout.fileno())  # a backend may redirect the original
 
     with no_cycle_collection():
         from opconform.core.backend import Unavailable
-        from opconform.runner.answer import answer
+        from opconform.core.clearance import is_cleared
+        from opconform.runner.answer import NEXT_CALL, answer
         from opconform.runner.channel import Channel
         from opconform.runner.loading import load_backend
         from opconform.runner.wire import pack_reply, unpack_request
@@ -41,15 +43,16 @@ def main(label: str, descriptor: int, parent: int) -> None:
     try:
         channel.send(description)
         while True:
-            requests = channel.receive()
+            calls = channel.receive()
             deadline = time.monotonic() + _SECONDS_AHEAD
-            for request in requests:
+            for request, clearance in calls:
                 reply = answer(backend, unpack_request(request))
-                goes_on = reply.outcome in ("returned", "unsupported") and time.monotonic() < deadline
+                goes_on = is_cleared(reply, clearance) and time.monotonic() < deadline
                 channel.send((pack_reply(reply), goes_on))
                 if not goes_on:
                     break
-            del requests, request, reply  # they may be large
+                os.write(printed, NEXT_CALL)
+            del calls, request, reply  # they may be large
     except (EOFError, ConnectionError):
         return
     except SystemExit as leaving:

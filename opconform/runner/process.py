@@ -11,7 +11,7 @@ import sys
 import time
 from typing import Any, Literal
 
-from opconform.runner.answer import LOG_CHARACTERS
+from opconform.runner.answer import LOG_CHARACTERS, NEXT_CALL
 from opconform.runner.channel import Channel
 from opconform.runner.lifetime import backend_environment
 
@@ -87,10 +87,11 @@ class BackendProcess:
 
     @property
     def log(self) -> str:
-        """The last that it printed since the latest message to it."""
+        """The last that it printed in its latest call."""
         if not self._output.closed:
             self._read_output()
-        return _DUMP_NOISE.sub("", self._printed.decode(errors="replace")).strip()[-LOG_CHARACTERS:]
+        latest = self._printed.rpartition(NEXT_CALL)[2]
+        return _DUMP_NOISE.sub("", latest.decode(errors="replace")).strip()[-LOG_CHARACTERS:]
 
     def hang_up(self) -> None:
         """Tell it to exit, without waiting."""

@@ -3,10 +3,11 @@
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from opconform.checks import run_case
-from opconform.checks.preparation import foreseen_requests, prepare
+from opconform.checks.preparation import foreseen_calls, prepare
 from opconform.checks.trial import Trial
 from opconform.core.backend import Description
 from opconform.core.case import Case
@@ -72,9 +73,10 @@ class Worker:
                 done.append(finished)
                 if time.monotonic() > deadline and not any(callee.is_ahead for callee in self._isolated.values()):
                     break
-        except RunnerError:
-            if not done:  # otherwise it is met again, once these are safe
+        except RunnerError as error:
+            if not done:
                 raise
+            done.append(Finished(problem=str(error)))  # raising would lose them
         return done
 
     def close(self) -> None:
@@ -90,10 +92,11 @@ class Worker:
 
     def _prepare(self, cases: Sequence[Case]) -> dict[str, Trial]:
         trials = prepare(cases, self._job.seed, {it.description.reduced_precision for it in self._callees.values()})
-        # Of several, one would run on unwatched while another hangs.
-        for callee in self._isolated.values():
-            if len(self._isolated) == 1 and callee.running:
-                callee.send_ahead(foreseen_requests(trials, callee.description.reduced_precision))
+        # Of several backends, one would run on unwatched while another hangs.
+        only = next(iter(self._isolated.values())) if len(self._isolated) == 1 else None
+        if only and only.running:
+            with suppress(OSError, MemoryError):  # the calls may yet go one by one
+                only.send_ahead(foreseen_calls(trials, only.description.reduced_precision))
         return {trial.case.id: trial for trial in trials}
 
     def _run_guarded(self, case: Case, trial: Trial | None) -> Finished:

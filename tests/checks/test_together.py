@@ -1,19 +1,26 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from opconform.checks import Auditor, audit
 from opconform.checks.expected_outputs import expected_outputs
-from opconform.checks.preparation import prepare
+from opconform.checks.judge import judge_expected
+from opconform.checks.output import output_call
+from opconform.checks.preparation import foreseen_calls, prepare
 from opconform.checks.together import likeness
 from opconform.checks.trial import Trial
+from opconform.checks.verdict import unless_well_formed
+from opconform.core.clearance import is_cleared
 from opconform.core.dtypes import widen
 from opconform.ops.draft import Draft
 from opconform.ops.registry import all_operators, get_operator
+from opconform.runner.answer import answer
 from opconform.runner.batches import SMALL_ELEMENTS
 from opconform.spec.resolve import resolve
 from opconform.triage.explore.breed import breed
+from support.faults import CORRECT, FAULTS, Planted
 from support.in_process import shipped_cases
 
 WITH_ROWS = [it for it in all_operators() if it.built_in and it.family.coupled_axes]
@@ -76,3 +83,24 @@ def test_a_valid_case_does_not_vouch_for_a_mistake_in_its_like(opconform, tmp_pa
     (tmp_path / "s.yaml").write_text(f"op: huber_loss\ncases: [{{name: a, shape: 1}}, {case}]")
     done = opconform("check", "s.yaml")
     assert done.code == 2 and cause in done.stderr
+
+
+@pytest.mark.parametrize("op", ["huber_loss", "norm", "concat", "isinf"])
+def test_an_answer_that_is_cleared_passes_whatever_the_fault(op):
+    cases = [replace(it, grad=()) for it in shipped_cases(op) if it.elements <= 300][::7]
+    outcomes = set()
+    for trial in prepare(cases, 0, [None]):
+        for request, clearance in foreseen_calls([trial], None)[:1]:
+            for backend in [
+                CORRECT,
+                *(Planted(name) for name, it in FAULTS.items() if (it.op, it.check) == (op, "output")),
+            ]:
+                reply = answer(backend, request)
+                expected = trial.once(output_call, None)[1]
+                wanted = [it.info for it in expected.arrays]
+                verdict = unless_well_formed(trial.case, reply, wanted, "") or judge_expected(
+                    reply.arrays, expected, ""
+                )
+                outcomes.add((is_cleared(reply, clearance), verdict.status))
+    assert {status for cleared, status in outcomes if cleared} == {"pass"}
+    assert (False, "fail") in outcomes

@@ -58,29 +58,45 @@ def test_a_right_backend_gets_the_same_calls_in_the_same_order(opconform, tmp_pa
     assert calls == [f"call{size}" for size in SIZES for _ in range(2)]
 
 
-FORGETFUL = """
+STATEFUL = """
+import atexit, os
+from pathlib import Path
 import numpy as np
+from opconform import Unsupported
 
-class Forgetful:
-    '''Wrong on its first call at 17 elements, and ever worse from its second at 13.'''
-
-    sizes = []
+class Stateful:
+    def __init__(self, log):
+        self.log, self.sizes = Path(log), []
+        atexit.register(lambda: self.log.write_text(" ".join(map(str, self.sizes))))
 
     def forward(self, call):
         x, y = call.inputs
-        earlier = self.sizes.count(x.size)
+        error = {13: self.sizes[-1:] == [13], 17: 17 not in self.sizes}.get(x.size, 0)
         self.sizes.append(x.size)
-        error = {13: earlier, 17: earlier == 0}.get(x.size, 0)
-        size = abs(y - x)
-        return [np.where(size <= 1, size * size / 2, size - 0.5) + np.float32(error), y - x]
+        if x.size == 21:
+            print("a warning")
+        if x.size == 23:
+            raise RuntimeError("boom")
+        if x.size in (32, 40, 480):
+            raise Unsupported("not this size")
+        size, residual = abs(y - x), y - x
+        if x.size == 35:
+            x[0] = 0
+        return [np.where(size <= 1, size * size / 2, size - 0.5) + np.float32(error), residual]
 """
 
 
-def test_a_fault_that_shows_once_is_seen_although_an_earlier_case_needs_a_third_call(opconform, tmp_path):
-    (tmp_path / "k.py").write_text(FORGETFUL)
-    run = opconform("run", write_spec(tmp_path, SIZES), "-b", "k.py:Forgetful", "-j", 1)
-    kinds = {it["id"]: it["evidence"]["kind"] for it in run.report["results"] if it["status"] != "pass"}
-    assert kinds == {case_id(13): "history", case_id(17): "values"}
+def test_a_kernel_with_a_memory_gets_the_calls_and_the_results_of_a_short_run(opconform, tmp_path):
+    (tmp_path / "k.py").write_text(STATEFUL)
+    runs, calls = [], []
+    for sizes in (SIZES[:40], SIZES):
+        runs.append(opconform("run", write_spec(tmp_path, sizes), "-b", "k.py:Stateful:log=log", "-j", 1).report)
+        calls.append((tmp_path / "log").read_text())
+    short, long = (report["results"] for report in runs)
+    kinds = {it["id"]: it["evidence"]["kind"] for it in long if "evidence" in it}
+    assert kinds == {case_id(13): "history", case_id(17): "values", case_id(23): "error", case_id(35): "mutation"}
+    assert long[:40] == short
+    assert calls[1].startswith(calls[0]) and calls[1].endswith("479 479 480")
 
 
 def test_damage_is_traced_to_its_case(opconform, tmp_path):
@@ -110,7 +126,8 @@ def test_a_backend_that_cannot_start_again_leaves_a_worker_what_it_had_finished(
     with closing(Worker(job)) as worker:
         worker.describe()
         copy.unlink()
-        assert [it.results[0].status for it in worker.run_briefly(Batch(cases))] == ["pass", "pass"]
+        *passed, stopped = worker.run_briefly(Batch(cases))
+        assert [it.results[0].status for it in passed] == ["pass", "pass"] and "cannot start" in stopped.problem
         with pytest.raises(RunnerError, match="cannot start"):
             worker.run_briefly(Batch(cases[2:]))
 
@@ -134,8 +151,10 @@ class Scripted:
 """
 
 
-def requests_for(sizes):
-    return [Request(Call("any", [], {"sizes": it}, np.dtype("int64")), []) for it in sizes]
+def calls_for(sizes):
+    windows = [("int64", tuple(it), np.full(it, 2).tobytes(), None) for it in sizes]
+    requests = [Request(Call("any", [], {"sizes": it}, np.dtype("int64")), []) for it in sizes]
+    return [(request, [window]) for request, window in zip(requests, windows, strict=True)]
 
 
 @pytest.fixture
@@ -146,9 +165,10 @@ def scripted(tmp_path):
 
 def test_calls_sent_ahead_share_no_attribute_and_may_be_large_or_passed_over(scripted):
     small, large = [3], [100_000]
-    requests = requests_for([small, large, small, large, large, small, [7], small])
+    calls = calls_for([small, large, small, large, large, small, [7], small])
+    requests = [request for request, _ in calls]
     with start_backend(scripted, timeout=60) as callee:
-        callee.send_ahead(requests)
+        callee.send_ahead(calls)
         for place in (0, 1, 2, 4, 6, 0):
             (array,) = callee.invoke(requests[place]).arrays
             assert array.tolist() == [2] * requests[place].call.attrs["sizes"][0]
