@@ -26,7 +26,7 @@ def cotangents_of(trial: Trial, reduced: str | None) -> Sequence[Array | None]:
 
 def signed_weights(rng: np.random.Generator, shape: Shape) -> Array:
     """Of both signs, with sizes from 0.5 to 1.5: none so small that it hides its element."""
-    weights = np.asarray(rng.random(shape))
+    weights = np.asarray(rng.random(shape))  # scaled below, which is faster than rng.uniform(-1, 1)
     # In pieces, to spare a temporary as large as the tensor.
     flat = weights.reshape(-1)
     for start in range(0, flat.size, _PIECE):

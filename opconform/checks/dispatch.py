@@ -38,11 +38,15 @@ def run_case(case: Case, seed: int, callees: Sequence[Callee], prepared: Trial |
     if case.skip is not None:
         return [_result(case, callee, *key, Verdict("skip", case.skip)) for callee in callees for key in planned]
     trial = prepared or Trial(case, seed)
-    by_check: list[list[Result]] = []
-    for key in planned:
-        if len(by_check) == 1:
-            _free_outputs(trial, callees)
-        by_check.append([_result(case, callee, *key, verdict_of(trial, callee, *key)) for callee in callees])
+
+    def on_every_backend(check: Check, variant: str) -> list[Result]:
+        return [_result(case, callee, check, variant, verdict_of(trial, callee, check, variant)) for callee in callees]
+
+    first, *gradients = planned
+    by_check = [on_every_backend(*first)]
+    if gradients:
+        _free_outputs(trial, callees)
+        by_check += [on_every_backend(*key) for key in gradients]
     return [result for of_backend in zip(*by_check, strict=True) for result in of_backend]
 
 

@@ -34,8 +34,10 @@ class Refusal(SpecError):
     def __init__(self, case: Case, error: Exception) -> None:
         self.error_type = "TypeError" if isinstance(error, TypeError) else "ValueError"
         self.deliberate = isinstance(error, TypeError | ValueError)
-        file = inspect.getsourcefile(get_operator(case.op).reference)
-        self.cause = str(error) if self.deliberate else describe_error(error, within=file)
+        if self.deliberate:
+            self.cause = str(error)
+        else:
+            self.cause = describe_error(error, within=inspect.getsourcefile(get_operator(case.op).reference))
         self.statement = f"the reference {'refuses' if self.deliberate else 'fails on'} {case.id}: {self.cause}"
         super().__init__([Problem(case.origin or Location(case.id), self.statement)])
 

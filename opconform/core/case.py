@@ -103,7 +103,7 @@ class Case:
     def elements(self) -> int:
         """How many elements go in or, for an operator without inputs, come out."""
         if self.inputs:
-            return sum([math.prod(spec.shape) for spec in self.inputs if spec])
+            return sum(math.prod(spec.shape) for spec in self.present_inputs)
         return abs(math.prod(self.attrs.get("shape") or ()))
 
     @property

@@ -49,7 +49,7 @@ class Admission:
         self._split(batch.cases[len(finished) :])
         return zip(batch.cases, finished, strict=False)
 
-    def lose(self, batch: Batch, cause: str) -> Iterator[tuple[Case, Finished]]:
+    def lose(self, batch: Batch, cause: str) -> list[tuple[Case, Finished]]:
         """Its worker was lost. A case gets a second try, after all the others, before `cause` is its end."""
         self._release(batch)
         case, *others = batch.cases
@@ -59,8 +59,8 @@ class Admission:
             self._retried.add(case.id)
             self._second_tries.append(batch)
         else:
-            return iter([(case, Finished(problem=f"{case.id} could not be checked: {cause}."))])
-        return iter(())
+            return [(case, Finished(problem=f"{case.id} could not be checked: {cause}."))]
+        return []
 
     def _release(self, batch: Batch) -> None:
         self._reserved -= _need(batch)

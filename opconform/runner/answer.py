@@ -46,7 +46,7 @@ def answer(backend: Any, request: Request) -> Reply:
             returned = backend.backward(call, cotangents, request.wrt)
         else:
             raise Unsupported("no backward kernel")
-        if type(returned) is not list and isinstance(returned, Iterator):
+        if isinstance(returned, Iterator):
             returned = list(returned)
     except (SystemExit, KeyboardInterrupt):
         raise
@@ -95,7 +95,7 @@ def _raised(error: BaseException, notes: Sequence[str]) -> Reply:
 def _flaw(returned: Any) -> str | None:
     if isinstance(returned, _ARRAYS):
         return "a bare array, not a sequence of arrays. Return [array]."
-    if not isinstance(returned, (list, Sequence)) or isinstance(returned, (str, bytes)):
+    if not isinstance(returned, Sequence) or isinstance(returned, (str, bytes)):
         return f"{_type_of(returned)}, not a sequence of arrays."
     for position, item in enumerate(returned):
         if not isinstance(item, _ARRAYS):

@@ -66,7 +66,7 @@ class Worker:
 
     def run_briefly(self, batch: Batch) -> list[Finished]:
         """Its first cases only, if they are slow, so that a list of results is never long in coming."""
-        self.describe()
+        self.describe()  # so that the backends' start-up does not count as slowness
         deadline, done = time.monotonic() + _BRIEF_SECONDS, []
         try:
             for finished in self.run(batch):

@@ -59,7 +59,7 @@ def test_a_right_backend_gets_the_same_calls_in_the_same_order(opconform, tmp_pa
 
 
 STATEFUL = """
-import atexit, os
+import atexit
 from pathlib import Path
 import numpy as np
 from opconform import Unsupported

@@ -21,6 +21,7 @@ def norm(x: Array, *, axis: int, epsilon: float) -> tuple[Array, Array]:
 @backward("norm")
 def norm_backward(cotangent: Array, x: Array, *, axis: int, epsilon: float) -> Array:
     unit, length = norm(x, axis=axis, epsilon=epsilon)
+    # In place, to spare more such arrays.
     unit *= -_dot(cotangent, unit, axis)
     unit += cotangent
     unit /= length

@@ -8,6 +8,7 @@ from opconform import Call
 from opconform_numpy.table import Array, backward, forward
 
 
+# Quoted, since naming np.random imports it, and most runs draw nothing here.
 def _generator(seed: float | None) -> "np.random.Generator":
     return np.random.default_rng(None if seed is None else int(np.float64(seed).view(np.uint64)))
 

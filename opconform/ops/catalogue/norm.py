@@ -10,7 +10,7 @@ from opconform.ops.validation import axis_in_range
 
 def _length_overflows(x: Tensor, *, axis: int, epsilon: float, setting: Setting) -> tuple[Tensor, None]:
     """A kernel may divide by the length that it stored, which is infinite where the dtype cannot hold it."""
-    if setting.dtype == "float64":
+    if setting.dtype == "float64":  # no finite length is too large, so the reference need not run again
         return None, None
     _, length = norm(x, axis=axis, epsilon=epsilon)
     return np.broadcast_to(np.isfinite(length) & (length > FORMATS[setting.dtype].largest), x.shape), None
