@@ -12,11 +12,9 @@ from pathlib import Path
 import comparison
 import gradient
 import scaling
-import small_checks
 import start_up
 
 BENCHMARKS = {
-    "small-checks": small_checks.rows,
     "comparison": comparison.rows,
     "gradient": gradient.rows,
     "workers": scaling.worker_rows,

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from measure import MIB, Cost, Row, faster, run
-from small_checks import write_spec
 
 _MOST_GROWTH = 11
 
@@ -29,13 +28,19 @@ def growth_rows(folder: Path) -> Iterator[Row]:
     def cost(spec: Path) -> Cost:
         return run(folder, spec, "-b", "numpy", "-j", 1, watch_memory=True)
 
+    def small_cases(count: int) -> Path:
+        path, shapes = folder / f"small-{count}.yaml", [[m, n] for m in range(1, 11) for n in range(1, 11)]
+        cases = ", ".join(f"{{name: small-{copy}, shapes: {shapes}}}" for copy in range(count // len(shapes)))
+        path.write_text(f"{{op: huber_loss, dtype: float32, grad: false, cases: [{cases}]}}")
+        return path
+
     def norm_of(rows: int) -> Path:
         path = folder / f"norm-{rows}.yaml"
         path.write_text(f"{{op: norm, cases: [{{name: large, shape: [{rows}, 2048]}}]}}")
         return path
 
     for work, usual, tenfold in (
-        ("20,000 cases", cost(write_spec(folder, 2000)), cost(write_spec(folder, 20_000))),
+        ("20,000 cases", cost(small_cases(2000)), cost(small_cases(20_000))),
         ("21M elements", cost(norm_of(1024)), cost(norm_of(10_240))),
     ):
         time, memory = tenfold.seconds / usual.seconds, tenfold.memory / usual.memory

@@ -1,6 +1,6 @@
 """Given a case and a way to call a backend, decide its results."""
 
-from opconform.checks.audit import Auditor, audit
-from opconform.checks.dispatch import checks_outputs_alone, planned_checks, run_case
+from opconform.checks.audit import audit
+from opconform.checks.dispatch import planned_checks, run_case
 
-__all__ = ["Auditor", "audit", "checks_outputs_alone", "planned_checks", "run_case"]
+__all__ = ["audit", "planned_checks", "run_case"]

@@ -1,12 +1,11 @@
 """Asks the reference about a case before anything runs, so that a spec's mistake is never charged to a backend."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 
 from opconform.checks.distribution import law_of
 from opconform.checks.expected_outputs import expected_outputs
 from opconform.checks.literals import disagreement
-from opconform.checks.together import likeness
 from opconform.checks.tracing import reference_outputs
 from opconform.checks.trial import Refusal, Trial
 from opconform.core.case import Case
@@ -17,32 +16,6 @@ from opconform.spec.draw import draw_input, generator
 
 # A larger case is only validated here. Should the reference refuse it, that ends the run when its turn comes.
 _MOST_ELEMENTS = 2**20
-_PLAIN_SOURCES = ("uniform", "normal", "integers")
-
-
-class Auditor:
-    """Audits cases under one seed, and knows which need it no more."""
-
-    def __init__(self, seed: int) -> None:
-        self._seed = seed
-        self._accepted: set[Hashable] = set()
-
-    def audit(self, case: Case) -> str | None:
-        cause = audit(case, self._seed)
-        if cause is None and (key := _plain_likeness(case)):
-            self._accepted.add(key)
-        return cause
-
-    def vouches_for(self, case: Case) -> bool:
-        """Whether the reference has accepted its like. The operator's `validate` may still refuse its shapes."""
-        return _plain_likeness(case) in self._accepted
-
-
-def _plain_likeness(case: Case) -> Hashable | None:
-    if case.generated or case.expect or case.skip is not None:
-        return None
-    is_drawn = all(spec.source.kind in _PLAIN_SOURCES and not spec.overrides for spec in case.present_inputs)
-    return likeness(case) if is_drawn else None
 
 
 def audit(case: Case, seed: int) -> str | None:

@@ -6,7 +6,7 @@ from opconform.checks.cotangents import output_shapes
 from opconform.checks.distribution import check_distribution
 from opconform.checks.expected_outputs import expected_outputs
 from opconform.checks.gradient import check_gradient
-from opconform.checks.output import check_output, output_call
+from opconform.checks.output import check_output
 from opconform.checks.rejection import check_rejection
 from opconform.checks.trial import Trial
 from opconform.checks.verdict import Verdict
@@ -28,16 +28,12 @@ def planned_checks(case: Case) -> list[tuple[Check, str]]:
     return [("output", ""), *(("gradient", variant_of(names)) for names in case.grad)]
 
 
-def checks_outputs_alone(case: Case) -> bool:
-    return case.skip is None and planned_checks(case) == [("output", "")]
-
-
-def run_case(case: Case, seed: int, callees: Sequence[Callee], prepared: Trial | None = None) -> list[Result]:
+def run_case(case: Case, seed: int, callees: Sequence[Callee]) -> list[Result]:
     """Every check on every backend, with the reference computed once. Raises SpecError if it refuses the case."""
     planned = planned_checks(case)
     if case.skip is not None:
         return [_result(case, callee, *key, Verdict("skip", case.skip)) for callee in callees for key in planned]
-    trial = prepared or Trial(case, seed)
+    trial = Trial(case, seed)
 
     def on_every_backend(check: Check, variant: str) -> list[Result]:
         return [_result(case, callee, check, variant, verdict_of(trial, callee, check, variant)) for callee in callees]
@@ -54,7 +50,7 @@ def _free_outputs(trial: Trial, callees: Sequence[Callee]) -> None:
     """Gradient checks need their shapes alone, and the rest is a fifth of a large case's memory."""
     for callee in callees:
         output_shapes(trial, callee.description.reduced_precision)
-    trial.forget(expected_outputs, output_call)
+    trial.forget(expected_outputs)
 
 
 def variant_of(names: Sequence[str]) -> str:

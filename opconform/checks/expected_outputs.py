@@ -17,8 +17,6 @@ from opconform.ops.evaluate import silent_masks
 
 Bounded = tuple[list[Array], list[Array | None]]
 
-BOUNDED = "rounding bound"
-
 
 def expected_outputs(trial: Trial, reduced: str | None) -> Expected:
     tolerance = trial.case.tolerance.get("output")
@@ -33,7 +31,7 @@ def expected_outputs(trial: Trial, reduced: str | None) -> Expected:
         return Expected(
             _expectations(trial, _estimated, reduced), f"estimated by perturbing the inputs (untraced: {reason})"
         )
-    return Expected(arrays, BOUNDED if any(it.dtype in FLOATS for it in arrays) else "exact")
+    return Expected(arrays, "rounding bound" if any(it.dtype in FLOATS for it in arrays) else "exact")
 
 
 def _expectations(trial: Trial, compute: Any, reduced: str | None) -> list[Expectation]:
@@ -65,10 +63,6 @@ def _unrounded(trial: Trial, arguments: Sequence[Any], precision: Precision) -> 
 
 
 def _bounded(trial: Trial, arguments: Sequence[Any], precision: Precision) -> Bounded:
-    return _with_allowances(trial, *traced_bounds(trial, arguments, precision), precision)
-
-
-def traced_bounds(trial: Trial, arguments: Sequence[Any], precision: Precision) -> Bounded:
     """The reference's outputs, and for each that is traced the widest bound of any formula."""
     reference, *others = formulas(trial)
     if not any(x is not None and x.dtype == np.float64 for x in arguments):
@@ -80,7 +74,7 @@ def traced_bounds(trial: Trial, arguments: Sequence[Any], precision: Precision) 
         for place, output in enumerate(traced(trial, formula, arguments, precision)[1]):
             if isinstance(output, Tracked) and (bound := bounds[place]) is not None:
                 bounds[place] = widest(bound, np.where(np.isfinite(output.value), output.bound, np.inf))
-    return values, bounds
+    return _with_allowances(trial, values, bounds, precision)
 
 
 def _estimated(trial: Trial, arguments: Sequence[Any], precision: Precision) -> Bounded:

@@ -27,7 +27,7 @@ def output_call(trial: Trial, reduced: str | None) -> tuple[Request, Expected]:
 
 
 def _attempt(trial: Trial, callee: Callee) -> tuple[Verdict, Reply]:
-    request, expected = trial.once(output_call, callee.description.reduced_precision)
+    request, expected = output_call(trial, callee.description.reduced_precision)
     reply = callee.invoke(request)
     if malformed := unless_well_formed(trial.case, reply, [it.info for it in expected.arrays], _NOUN):
         return malformed, reply

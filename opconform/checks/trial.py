@@ -99,10 +99,6 @@ class Trial:
         answer: Answer = self._answers[key]
         return answer
 
-    def remember(self, answer: Answer, work: Callable[..., Answer], *arguments: Hashable) -> None:
-        """Spares `once` its work, for a trial that is known to be valid."""
-        self._answers[work, *arguments] = answer
-
     def forget(self, *works: Callable[..., Any]) -> None:
         self._answers = {key: answer for key, answer in self._answers.items() if key[0] not in works}
 

@@ -12,21 +12,15 @@ _SHARE_CUT_OFF = 0.995
 _MARGIN = 0.03
 
 
-def may_be_truncated(expectation: Expectation) -> bool:
-    """Whether `is_truncated` has enough to go on."""
-    is_narrow = expectation.dtype in ("float16", "bfloat16")
-    return is_narrow and expectation.values.size >= 2 * _FEWEST_WITNESSES and expectation.allowance is not None
-
-
 def is_truncated(got: Array, expectation: Expectation) -> bool:
     """Whether all but every element is exactly the expected value cut off.
 
     A correct kernel that rounds a shared term or factor can look the same, if all values have like fractions or like
     significands. So there must be many fractions, and significands from both ends of a binade.
     """
-    if not may_be_truncated(expectation):
+    is_narrow = expectation.dtype in ("float16", "bfloat16")
+    if not is_narrow or expectation.values.size < 2 * _FEWEST_WITNESSES or expectation.allowance is None:
         return False
-    assert expectation.allowance is not None
     limits = FORMATS[expectation.dtype]
     with np.errstate(all="ignore"):
         size = np.abs(widen(expectation.values.reshape(-1)[:_SAMPLE]))

@@ -117,15 +117,6 @@ class Family:
     sweeps: Mapping[str, Sweep]
     coupled_axes: Callable[[Attrs, int], Iterable[int]] | None = None
 
-    @property
-    def is_elementwise(self) -> bool:
-        return self.coupled_axes is no_axes
-
-
-def no_axes(attrs: Attrs, rank: int) -> tuple[()]:
-    """The coupled axes of an elementwise operator."""
-    return ()
-
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Operator:

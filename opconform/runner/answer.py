@@ -12,8 +12,6 @@ from opconform.runner.layouts import LaidOut
 
 MESSAGE_CHARACTERS = 2000
 LOG_CHARACTERS = 4000
-# Parts what one call printed from what the next does.
-NEXT_CALL = b"\0\x1e\0"
 
 _ARRAYS = (np.ndarray, np.generic)
 _Watched = list[tuple[Literal["input", "cotangent"], int, LaidOut]]

@@ -1,14 +1,13 @@
-"""Groups small cases, so that a worker takes them at once and they share the cost of each step."""
+"""Groups small cases, so that one message to a worker carries many."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from opconform.checks import checks_outputs_alone
 from opconform.core.case import Case
 from opconform.ops.registry import get_operator
 
-SMALL_ELEMENTS = 2**12
+_SMALL_ELEMENTS = 2**12
 _MOST_CASES = 128
 # A short run has little to gain, and its cases must spread evenly over the workers.
 _FEWEST_BATCHES = 48
@@ -23,16 +22,15 @@ class Batch:
 
 
 def batches(cases: Sequence[Case], harms: Callable[[str], Sequence[str]]) -> Iterator[Batch]:
-    """In the order of the cases. `harms` takes a case's id."""
+    """Yields batches in the order of the cases. `harms` gives the backends that a case's id is known to damage."""
     most = max(min(len(cases) // _FEWEST_BATCHES, _MOST_CASES), 1)
 
-    def kind(case: Case) -> bool | None:
-        is_slow = case.elements > SMALL_ELEMENTS or get_operator(case.op).random(case.attrs)
-        return None if is_slow or harms(case.id) else checks_outputs_alone(case)
+    def runs_alone(case: Case) -> bool:
+        return case.elements > _SMALL_ELEMENTS or get_operator(case.op).random(case.attrs) or bool(harms(case.id))
 
-    for key, group in groupby(cases, kind):
-        alike = list(group)
-        if key is None:
-            yield from (Batch([case], harms(case.id)) for case in alike)
+    for alone, group in groupby(cases, runs_alone):
+        neighbours = list(group)
+        if alone:
+            yield from (Batch([case], harms(case.id)) for case in neighbours)
         else:
-            yield from (Batch(alike[start : start + most]) for start in range(0, len(alike), most))
+            yield from (Batch(neighbours[start : start + most]) for start in range(0, len(neighbours), most))

@@ -2,12 +2,9 @@
 
 import copy
 import textwrap
-from collections import deque
-from collections.abc import Sequence
 from dataclasses import replace
 
 from opconform.core.backend import Description, Unavailable
-from opconform.core.clearance import Clearance
 from opconform.core.errors import RunnerError
 from opconform.core.exchange import Reply, Request
 from opconform.runner.answer import answer, spoils_process
@@ -44,7 +41,6 @@ class IsolatedCallee:
         self._description: Description | None = None
         self._ready = False
         self._abandoned = False
-        self._sent: deque[Request] = deque()
         self._process: BackendProcess | None = BackendProcess(label, directory)
 
     @property
@@ -59,21 +55,23 @@ class IsolatedCallee:
     def running(self) -> bool:
         return self._process is not None
 
-    @property
-    def is_ahead(self) -> bool:
-        return bool(self._sent)
-
-    def send_ahead(self, calls: Sequence[tuple[Request, Clearance]]) -> None:
-        """Has its process make calls that `invoke` is about to ask for, up to the first that is not cleared."""
-        self._pass_over_all_before(None)
-        if calls:
-            self._send(calls)
-
     def invoke(self, request: Request) -> Reply:
-        self._pass_over_all_before(request)
-        if not self._sent:
-            self._send([(request, None)])
-        return self._receive()
+        process = self._ready_process()
+        try:
+            process.send(pack_request(request))
+            reply = unpack_reply(process.receive(self.timeout))
+        except Lost as lost:
+            self._process = None
+            return Reply(lost.outcome, message=str(lost), log=lost.log)
+        except BaseException:
+            self.close()  # its answer would be taken for that to the next request
+            raise
+        if reply.outcome in ("raised", "memory_fault") and (printed := process.log):
+            reply = replace(reply, log=f"{printed}\n{reply.log}".strip())
+        if spoils_process(reply):
+            process.kill()
+            self._process = None
+        return reply
 
     def abandon(self) -> None:
         """From another thread: kill its process, and start no other."""
@@ -88,48 +86,8 @@ class IsolatedCallee:
     def close(self) -> None:
         """End its process. Another call starts a fresh one."""
         process, self._process = self._process, None
-        if process and self._sent:
-            process.kill()
-        elif process:
+        if process:
             process.close()
-        self._sent.clear()
-
-    def _pass_over_all_before(self, request: Request | None) -> None:
-        """There are such calls only after a case that the runner itself failed to check."""
-        while self._sent and self._sent[0] is not request:
-            self._receive()
-
-    def _send(self, calls: Sequence[tuple[Request, Clearance]]) -> None:
-        process = self._ready_process()
-        self._sent.extend(request for request, _ in calls)
-        try:
-            process.send([(pack_request(request), clearance) for request, clearance in calls])
-        except BaseException:
-            self.close()
-            raise
-
-    def _receive(self) -> Reply:
-        """The reply to the first call that awaits one."""
-        process = self._ready_process()
-        try:
-            packed, goes_on = process.receive(self.timeout)
-            reply = unpack_reply(packed)
-        except Lost as lost:
-            self._process = None
-            self._sent.clear()
-            return Reply(lost.outcome, message=str(lost), log=lost.log)
-        except BaseException:
-            self.close()  # its answer would be taken for that to the next request
-            raise
-        if reply.outcome in ("raised", "memory_fault") and (printed := process.log):
-            reply = replace(reply, log=f"{printed}\n{reply.log}".strip())
-        if spoils_process(reply):
-            self.close()
-        elif goes_on:
-            self._sent.popleft()
-        else:
-            self._sent.clear()
-        return reply
 
     def _ready_process(self) -> BackendProcess:
         if self._abandoned:

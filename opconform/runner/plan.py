@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from opconform.checks import Auditor
+from opconform.checks import audit
 from opconform.core.case import Case
 from opconform.core.errors import UsageError
 from opconform.spec.load import load_cases, shipped_suite
@@ -77,16 +77,14 @@ class Plan:
 def make_plan(selection: Selection, audit_seed: int | None) -> Plan:
     """With a seed, the reference is asked about each hand-written case that will run. Raises UsageError."""
     selection.validate()
-    auditor = Auditor(audit_seed or 0)
 
     def needs_audit(case: Case) -> bool:
-        will_run = audit_seed is not None and selection.keeps(case) and selection.owns(case)
-        return will_run and not auditor.vouches_for(case)
+        return audit_seed is not None and selection.keeps(case) and selection.owns(case)
 
     loaded = load_cases(
         [Path(path) for path in selection.paths] or [shipped_suite()],
         wanted=selection.loads,
-        audit=auditor.audit,
+        audit=lambda case: audit(case, audit_seed or 0),
         selected=needs_audit,
     )
     selected = list(filter(selection.keeps, loaded))

@@ -11,7 +11,7 @@ import sys
 import time
 from typing import Any, Literal
 
-from opconform.runner.answer import LOG_CHARACTERS, NEXT_CALL
+from opconform.runner.answer import LOG_CHARACTERS
 from opconform.runner.channel import Channel
 from opconform.runner.lifetime import backend_environment
 
@@ -71,33 +71,29 @@ class BackendProcess:
     def receive(self, timeout: float) -> Any:
         """Raises Lost."""
         deadline = time.monotonic() + timeout
-        while not self._channel.has_message:
+        while True:
             wait = min(_LIVENESS_SECONDS, max(deadline - time.monotonic(), 0))
             ready = dict(self._poll.poll(wait * 1000))
             if not self._output.closed and self._output.fileno() in ready:
                 self._read_output()
             if self._channel.socket.fileno() in ready:
-                break
+                return self._read_message()
             if self._process.poll() is not None:
                 raise self._crash()
             if time.monotonic() >= deadline:
                 self.kill()
                 raise Lost("timeout", f"no answer within {timeout:g} s", self.log)
-        return self._read_message()
 
     @property
     def log(self) -> str:
-        """The last that it printed in its latest call."""
-        if not self._output.closed:
-            self._read_output()
-        latest = self._printed.rpartition(NEXT_CALL)[2]
-        return _DUMP_NOISE.sub("", latest.decode(errors="replace")).strip()[-LOG_CHARACTERS:]
+        """The last that it printed since the latest message to it."""
+        return _DUMP_NOISE.sub("", self._printed.decode(errors="replace")).strip()[-LOG_CHARACTERS:]
 
     def hang_up(self) -> None:
         """Tell it to exit, without waiting."""
         if self._channel.socket.fileno() >= 0:
             self._poll.unregister(self._channel.socket)
-            self._channel.close()
+            self._channel.socket.close()
 
     def close(self) -> None:
         """If it is idle, give it a moment to run its exit handlers."""

@@ -20,15 +20,13 @@ def pack_request(request: Request) -> Packed:
     outputs = [(output.name, name_of(output.dtype), output.shape) for output in call.outputs]
     cotangents = None if request.cotangents is None else list(map(_pack_value, request.cotangents))
     rest = request.wrt, request.as_reproducer, request.cotangent_layout
-    # On their own, so that calls in one message share no list that a kernel could change.
-    attrs = pickle.dumps(dict(call.attrs))
-    return call.op, inputs, attrs, name_of(call.dtype), outputs, request.layouts, cotangents, *rest
+    return call.op, inputs, dict(call.attrs), name_of(call.dtype), outputs, request.layouts, cotangents, *rest
 
 
 def unpack_request(packed: Packed) -> Request:
     op, inputs, attrs, dtype, outputs, layouts, cotangents, *rest = packed
     wanted = [output_info(*output) for output in outputs]
-    call = Call(op, list(map(_unpack_value, inputs)), pickle.loads(attrs), numpy_dtype(dtype), wanted)
+    call = Call(op, list(map(_unpack_value, inputs)), attrs, numpy_dtype(dtype), wanted)
     return Request(call, layouts, cotangents and list(map(_unpack_value, cotangents)), *rest)
 
 

@@ -3,12 +3,9 @@
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from opconform.checks import run_case
-from opconform.checks.preparation import foreseen_calls, prepare
-from opconform.checks.trial import Trial
 from opconform.core.backend import Description
 from opconform.core.case import Case
 from opconform.core.errors import RunnerError, SpecError, describe_error
@@ -57,9 +54,8 @@ class Worker:
 
     def run(self, batch: Batch) -> Iterator[Finished]:
         """Each case in turn. Raises RunnerError if a backend cannot start again."""
-        trials = self._prepare(batch.cases) if len(batch.cases) > 1 else {}
         for case in batch.cases:
-            finished = self._run_guarded(case, trials.pop(case.id, None))
+            finished = self._run_guarded(case)
             for label in self._isolated.keys() & batch.harmed:
                 self._isolated[label].close()
             yield finished
@@ -71,7 +67,7 @@ class Worker:
         try:
             for finished in self.run(batch):
                 done.append(finished)
-                if time.monotonic() > deadline and not any(callee.is_ahead for callee in self._isolated.values()):
+                if time.monotonic() > deadline:
                     break
         except RunnerError as error:
             if not done:
@@ -90,18 +86,9 @@ class Worker:
         for callee in self._isolated.values():
             callee.abandon()
 
-    def _prepare(self, cases: Sequence[Case]) -> dict[str, Trial]:
-        trials = prepare(cases, self._job.seed, {it.description.reduced_precision for it in self._callees.values()})
-        # Of several backends, one would run on unwatched while another hangs.
-        only = next(iter(self._isolated.values())) if len(self._isolated) == 1 else None
-        if only and only.running:
-            with suppress(OSError, MemoryError):  # the calls may yet go one by one
-                only.send_ahead(foreseen_calls(trials, only.description.reduced_precision))
-        return {trial.case.id: trial for trial in trials}
-
-    def _run_guarded(self, case: Case, trial: Trial | None) -> Finished:
+    def _run_guarded(self, case: Case) -> Finished:
         try:
-            return self._run(case, trial)
+            return self._run(case)
         except RunnerError:
             raise
         except SpecError as error:
@@ -112,11 +99,11 @@ class Worker:
             cause = describe_error(error)
             return Finished(problem=f"{case.id} could not be checked, through no fault of a backend: {cause}")
 
-    def _run(self, case: Case, trial: Trial | None) -> Finished:
+    def _run(self, case: Case) -> Finished:
         for label, callee in self._isolated.items():
             if not callee.running:
                 self._served[label].clear()
-        results = run_case(case, self._job.seed, list(self._callees.values()), trial)
+        results = run_case(case, self._job.seed, list(self._callees.values()))
         deaths = []
         for label, served in self._served.items():
             # An earlier case may have damaged the process. Only a fresh one shows whether this case is to blame.

@@ -4,17 +4,13 @@ import json
 import signal
 from contextlib import closing
 
-import numpy as np
 import pytest
 
-from opconform import Call
 from opconform.core.errors import RunnerError
-from opconform.core.exchange import Request
 from opconform.runner.batches import Batch, batches
 from opconform.runner.job import Job
 from opconform.runner.worker import Worker
 from opconform.spec.load import load_cases
-from support.callees import start_backend
 from support.in_process import SUPPORT
 from support.runs import case_id, events, running, statuses, unruly, wait_until, write_spec
 
@@ -139,36 +135,3 @@ def test_an_interrupt_keeps_the_cases_before_one_that_hangs(tmp_path):
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 130
     assert len(json.loads((tmp_path / "reports/report.json").read_text())["results"]) == 14
-
-
-SCRIPTED = """
-import numpy as np
-
-class Scripted:
-    def forward(self, call):
-        call.attrs["sizes"].append(0)
-        return [np.full(size, len(call.attrs["sizes"])) for size in call.attrs["sizes"][:1]]
-"""
-
-
-def calls_for(sizes):
-    windows = [("int64", tuple(it), np.full(it, 2).tobytes(), None) for it in sizes]
-    requests = [Request(Call("any", [], {"sizes": it}, np.dtype("int64")), []) for it in sizes]
-    return [(request, [window]) for request, window in zip(requests, windows, strict=True)]
-
-
-@pytest.fixture
-def scripted(tmp_path):
-    (tmp_path / "scripted.py").write_text(SCRIPTED)
-    return f"{tmp_path / 'scripted.py'}:Scripted"
-
-
-def test_calls_sent_ahead_share_no_attribute_and_may_be_large_or_passed_over(scripted):
-    small, large = [3], [100_000]
-    calls = calls_for([small, large, small, large, large, small, [7], small])
-    requests = [request for request, _ in calls]
-    with start_backend(scripted, timeout=60) as callee:
-        callee.send_ahead(calls)
-        for place in (0, 1, 2, 4, 6, 0):
-            (array,) = callee.invoke(requests[place]).arrays
-            assert array.tolist() == [2] * requests[place].call.attrs["sizes"][0]

@@ -94,3 +94,18 @@ def test_the_schema_accepts_real_specs(schema, examples):
 )
 def test_the_schema_refuses_mistakes(schema, case):
     assert not jsonschema.Draft7Validator(schema).is_valid(yaml.safe_load(f"op: norm\ncases: [{{{case}}}]"))
+
+
+@pytest.mark.parametrize(
+    ("case", "cause"),
+    [
+        ("{name: b, shape: 1, expect: {out: [123]}}", "`expect` disagrees"),
+        ("{name: b, shape: 2, inputs: {y: {shape: 3}}}", "refuses huber_loss/b"),
+        ("{name: b, shape: 2, inputs: {y: {dtype: float64}}}", "refuses huber_loss/b"),
+        ("{name: b, shape: 1, raises: ValueError}", "is valid input"),
+    ],
+)
+def test_a_mistake_is_found_in_a_case_that_follows_a_valid_one(opconform, tmp_path, case, cause):
+    (tmp_path / "s.yaml").write_text(f"op: huber_loss\ncases: [{{name: a, shape: 1}}, {case}]")
+    done = opconform("check", "s.yaml")
+    assert done.code == 2 and cause in done.stderr

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TypeAlias
 
 from opconform.core.dtypes import FLOATS, FORMATS, INTEGERS, Scalar, integer_range, item_size
-from opconform.ops.definition import Family, Operator, Sweep, no_axes
+from opconform.ops.definition import Family, Operator, Sweep
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.derived import extended
 from opconform.ops.families.edges import (
@@ -219,7 +219,7 @@ def broadcasting(admits: Admits = _anything) -> Family:
     return extended(ELEMENTWISE, "broadcasting", **sweeps)
 
 
-ELEMENTWISE = Family("elementwise", _sweeps(_anything), coupled_axes=no_axes)
+ELEMENTWISE = Family("elementwise", _sweeps(_anything), coupled_axes=lambda attrs, rank: ())
 BROADCASTING = broadcasting()
 # Functions of one input that are made of straight pieces, and those that kernels compute from exponentials.
 PIECEWISE = extended(ELEMENTWISE, "piecewise", branches=_special_attributes)
