@@ -15,7 +15,8 @@ if TYPE_CHECKING:
         Unavailable,
         Unsupported,
     )
-    from opconform.ops.definition import Input, Output, operator
+    from opconform.ops.decorator import operator
+    from opconform.ops.definition import Input, Output
 
 __version__ = "0.1.0"
 
@@ -34,12 +35,11 @@ __all__ = [
     "operator",
 ]
 
-_DEFINING_OPERATORS = ("Input", "Output", "operator")
+_MODULES = {"Input": "ops.definition", "Output": "ops.definition", "operator": "ops.decorator"}
 
 
 def __getattr__(name: str) -> Any:
     # Lazy, so that `opconform --help` does not import NumPy.
     if name not in __all__:
         raise AttributeError(f"module 'opconform' has no attribute {name!r}")
-    module = "opconform.ops.definition" if name in _DEFINING_OPERATORS else "opconform.core.backend"
-    return getattr(import_module(module), name)
+    return getattr(import_module(f"opconform.{_MODULES.get(name, 'core.backend')}"), name)

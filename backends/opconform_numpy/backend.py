@@ -15,8 +15,8 @@ from opconform_numpy.table import BACKWARD, FORWARD, Array, Kernel
 
 class NumpyBackend(Backend):
     def __init__(self) -> None:
-        for module in pkgutil.iter_modules(kernels.__path__):
-            import_module(f"{kernels.__name__}.{module.name}")
+        for module in pkgutil.walk_packages(kernels.__path__, f"{kernels.__name__}."):
+            import_module(module.name)
 
     def describe(self) -> Description:
         return Description(versions={"numpy": np.__version__})

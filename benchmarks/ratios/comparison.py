@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from measure import MIB, Cost, Row, faster
 
-from opconform.checks.expectation import Expectation
-from opconform.checks.judge import judge
+from opconform.compare.arrays import judge
+from opconform.expected.expectation import Expectation
 
 SHAPE = (128, 1024, 14, 14)
 

@@ -7,14 +7,14 @@ import numpy as np
 
 from opconform.bounds.precision import Precision
 from opconform.bounds.tracked import Node, Tracked, track
-from opconform.core.dtypes import FORMATS, Array
+from opconform.core.dtypes import Array, float_format
 
 
 def _given(weights: Array, precision: Precision) -> Tracked:
     """An exact 0 stands for a branch not taken. But a kernel does multiply by a 0 that it is given, even infinity."""
     cotangent = track(weights, precision)
     if not weights.all():
-        cotangent.error = np.where(weights == 0, FORMATS["float64"].smallest_normal, 0.0)
+        cotangent.error = np.where(weights == 0, float_format("float64").smallest_normal, 0.0)
     return cotangent
 
 

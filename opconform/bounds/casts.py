@@ -7,7 +7,7 @@ import numpy as np
 from opconform.bounds.precision import Precision
 from opconform.bounds.steps import step
 from opconform.bounds.tracked import Tracked, peak
-from opconform.core.dtypes import FORMATS
+from opconform.core.dtypes import float_format
 
 
 def computed_in(x: Any, dtype: str) -> Any:
@@ -19,11 +19,11 @@ def computed_in(x: Any, dtype: str) -> Any:
         return x
     precision = Precision.of([dtype])
     if precision.bits >= x.precision.bits:
-        return x if x.precision.backward else Tracked(x.value, x.error, precision, x.tame, x.node)
+        return x if x.precision.backward else Tracked(x.value, x.error, precision, x.in_range, x.node)
     precision = precision.for_gradients() if x.precision.backward else precision
-    narrow = Tracked(x.value, x.error, precision, x.tame and peak(np.abs(x.value)) <= precision.huge)
+    narrow = Tracked(x.value, x.error, precision, x.in_range and peak(np.abs(x.value)) <= precision.huge)
     cast = step(
-        x.value, [narrow], [x.bound + FORMATS[dtype].smallest_subnormal * np.isfinite(x.value)], 1, underflows=True
+        x.value, [narrow], [x.bound + float_format(dtype).smallest_subnormal * np.isfinite(x.value)], 1, underflows=True
     )
     cast.node = x.node
     return cast

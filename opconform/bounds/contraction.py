@@ -22,10 +22,10 @@ def _contract(a: Tracked, a_axes: str, b: Tracked, b_axes: str, axes: str) -> Tr
     lengths = dict(zip(a_axes + b_axes, a.shape + b.shape, strict=True))
     terms = math.prod(length for label, length in lengths.items() if label not in axes)
     product = partial(np.einsum, f"{a_axes},{b_axes}->{axes}", optimize=math.prod(lengths.values()) > _WORTH_PLANNING)
-    tame = a.tame and b.tame
+    in_range = a.in_range and b.in_range
 
     def finite(array: Array) -> Array:
-        return array if tame else np.where(np.isfinite(array), array, 0.0)
+        return array if in_range else np.where(np.isfinite(array), array, 0.0)
 
     value = product(a.value, b.value)
     a_size, b_size = finite(np.abs(a.value)), finite(np.abs(b.value))
@@ -36,12 +36,12 @@ def _contract(a: Tracked, a_axes: str, b: Tracked, b_axes: str, axes: str) -> Tr
         error = error + product(finite(a.error), b_size + finite(b.bound))
     if b.error is not None:
         error = error + product(a_size, finite(b.error))
-    if not (tame and peak(mass + error) <= precision.huge):
-        tame = False
+    if not (in_range and peak(mass + error) <= precision.huge):
+        in_range = False
         reached = product(a.unreliable() * 1.0, np.ones(b.shape)) + product(np.ones(a.shape), b.unreliable() * 1.0)
         error = np.where((reached > 0) | (mass > precision.huge), np.inf, np.where(np.isfinite(value), error, 0.0))
     left, right = a.detached(), b.detached()
-    return Tracked(value, error, precision, tame).derived_from(
+    return Tracked(value, error, precision, in_range).derived_from(
         [
             (a, lambda cotangent: _contract(cotangent, axes, right, b_axes, a_axes)),
             (b, lambda cotangent: _contract(cotangent, axes, left, a_axes, b_axes)),

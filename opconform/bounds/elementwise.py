@@ -105,7 +105,7 @@ def _add(left: Any, right: Any) -> Tracked:
 
 @rule("negative")
 def _negative(x: Tracked) -> Tracked:
-    return Tracked(-x.value, x.error, x.precision, x.tame).derived_from([(x, _negative)])
+    return Tracked(-x.value, x.error, x.precision, x.in_range).derived_from([(x, _negative)])
 
 
 @rule("subtract")

@@ -36,8 +36,8 @@ def uncertain(x: Any, *, steps: Any = 0.0, of: Any = None, by: Any = 0.0) -> Any
         return x
     size = np.where(np.isfinite(x.value), np.abs(plain(x if of is None else of)), 0.0)
     extra = np.nan_to_num(size, posinf=0.0) * steps * x.precision.step + by
-    tame = x.tame and bool(np.all(extra <= x.precision.huge))
-    return Tracked(x.value, x.bound + extra, x.precision, tame, x.node)
+    in_range = x.in_range and bool(np.all(extra <= x.precision.huge))
+    return Tracked(x.value, x.bound + extra, x.precision, in_range, x.node)
 
 
 def accumulated(x: Any, terms: int) -> Any:
@@ -73,6 +73,6 @@ def looked_up(x: Any, index: Any) -> Any:
 
 def saturating(exponent: Any) -> Any:
     """An exponent that may overflow towards −inf without harm, since its exponential is 0 either way."""
-    if not isinstance(exponent, Tracked) or exponent.tame or exponent.precision.backward:
+    if not isinstance(exponent, Tracked) or exponent.in_range or exponent.precision.backward:
         return exponent
     return np.maximum(exponent, -exponent.precision.huge / 2)

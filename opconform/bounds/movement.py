@@ -13,7 +13,7 @@ from opconform.core.dtypes import Array, Shape
 
 
 def _applied(x: Tracked, function: Callable[[Array], Any]) -> Tracked:
-    return Tracked(function(x.value), None if x.error is None else function(x.error), x.precision, x.tame)
+    return Tracked(function(x.value), None if x.error is None else function(x.error), x.precision, x.in_range)
 
 
 def move(x: Tracked, function: Callable[[Array], Any]) -> Tracked:
@@ -78,7 +78,7 @@ def _concatenate(arrays: Sequence[Any], axis: int = 0) -> Tracked:
     for part in parts:
         index = (*before, slice(start, start := start + part.shape[axis]))
         pullbacks.append((part, partial(_getitem, index=index)))
-    return Tracked(value, error, parts[0].precision, all(part.tame for part in parts)).derived_from(pullbacks)
+    return Tracked(value, error, parts[0].precision, all(part.in_range for part in parts)).derived_from(pullbacks)
 
 
 @rule("stack")

@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 
-from opconform.core.dtypes import FORMATS
+from opconform.core.dtypes import FLOATS, float_format
+from opconform.core.numerics import Numerics
 
+_IEEE = Numerics()
 _TF32_BITS = 11
 # A 16-bit kernel computes a function in float32 or with a 16-bit routine; neither needs more than this many steps.
 _MOST_STEPS_IN_16_BITS = 1.5
@@ -35,10 +37,12 @@ class Precision:
     backward: bool = False
 
     @staticmethod
-    def of(dtypes: Iterable[str], reduced: str | None = None) -> "Precision":
+    def of(dtypes: Iterable[str], numerics: Numerics = _IEEE) -> "Precision":
         """The precision of the coarsest float among the dtypes."""
-        floats = [name for name in dtypes if name in FORMATS]
-        return _precision(min(floats, key=lambda name: FORMATS[name].bits_of_precision, default="float32"), reduced)
+        floats = [name for name in dtypes if name in FLOATS]
+        return _precision(
+            min(floats, key=lambda name: float_format(name).bits_of_precision, default="float32"), numerics
+        )
 
     def rounding(self, steps: float) -> float:
         """The relative error of a function that libraries compute to within so many units in the last place."""
@@ -50,17 +54,17 @@ class Precision:
 
     def without_rounding(self) -> "Precision":
         """What is left of a bound then comes from kinks and ties alone."""
-        return replace(self, bits=FORMATS["float64"].bits_of_precision, step=0.0, accumulator=0.0, product=0.0)
+        return replace(self, bits=float_format("float64").bits_of_precision, step=0.0, accumulator=0.0, product=0.0)
 
 
 @cache
-def _precision(dtype: str, reduced: str | None) -> Precision:
-    stored = FORMATS[dtype]
-    accumulated = FORMATS["float64" if dtype == "float64" else "float32"]
+def _precision(dtype: str, numerics: Numerics) -> Precision:
+    stored = float_format(dtype)
+    accumulated = float_format("float64" if dtype == "float64" else "float32")
     # In float64 the reference rounds as much as the kernel does.
     parties = 2 if dtype == "float64" else 1
     step = 2 * stored.roundoff * parties
-    product = 2 * 2.0 ** (1 - _TF32_BITS) if reduced == "tf32" and dtype == "float32" else step
+    product = 2 * 2.0 ** (1 - _TF32_BITS) if numerics.tf32 and dtype == "float32" else step
     return Precision(
         stored.bits_of_precision,
         step,

@@ -20,12 +20,12 @@ def summation(terms: Tracked, add_up: Callable[[Array], Array], counts: Any) -> 
     precision = terms.precision
     value = add_up(terms.value)
     sizes = np.abs(terms.value)
-    mass = add_up(sizes if terms.tame else np.where(np.isfinite(sizes), sizes, 0.0))
+    mass = add_up(sizes if terms.in_range else np.where(np.isfinite(sizes), sizes, 0.0))
     additions = np.maximum(counts - 1, 0)
     error = mass * (additions * precision.accumulator) + np.abs(value) * (np.minimum(additions, 1) * precision.step)
     if terms.error is not None:
         error = error + add_up(terms.error)
-    if terms.tame and peak(mass + error) <= precision.huge:
+    if terms.in_range and peak(mass + error) <= precision.huge:
         return Tracked(value, error, precision, True)
     unreliable = (add_up(terms.unreliable().astype(np.float64)) > 0) | (mass > precision.huge)
     handed_nan = add_up((np.isnan(terms.value) & (terms.bound == 0)).astype(np.float64)) > 0
@@ -47,7 +47,7 @@ def _shaped(kept: Tracked, axes: tuple[int, ...], keepdims: bool) -> Tracked:
 
 def _spread(cotangent: Tracked, shape: Shape) -> Tracked:
     error = None if cotangent.error is None else np.broadcast_to(cotangent.error, shape)
-    return Tracked(np.broadcast_to(cotangent.value, shape), error, cotangent.precision, cotangent.tame)
+    return Tracked(np.broadcast_to(cotangent.value, shape), error, cotangent.precision, cotangent.in_range)
 
 
 @rule("sum")
@@ -134,7 +134,7 @@ def _extreme(function: np.ufunc, x: Tracked, axis: Any = None, *, keepdims: bool
     x, axes = lift(x, x.precision), _axes(x, axis)
     value = function.reduce(x.value, axes, keepdims=True, **initial)
     error = None if x.error is None else np.fmax.reduce(shortfall(x, value), axes, keepdims=True, initial=0.0)
-    result = Tracked(value, error, x.precision, x.tame and bool(np.isfinite(value).all()))
+    result = Tracked(value, error, x.precision, x.in_range and bool(np.isfinite(value).all()))
     if x.node:
         contending = shortfall(x, value) + result.bound >= 0
         tied = contending & (contending.sum(axes, keepdims=True) + (value == initial.get("initial")) > 1)

@@ -60,7 +60,7 @@ def gate(cotangent: Tracked, taken: Any, doubt: Any, shape: Shape) -> Tracked:
         # The range must still reach both ends once the result has been rounded.
         reach = np.abs(value) * (1 + 2 * cotangent.precision.step)
         error = np.where(doubt, reach + cotangent.bound, 0.0 if error is None else error)
-    return unbroadcast(Tracked(value, error, cotangent.precision, cotangent.tame), shape)
+    return unbroadcast(Tracked(value, error, cotangent.precision, cotangent.in_range), shape)
 
 
 def _gates(a: Tracked, b: Tracked, first_taken: Any, doubt: Any) -> list[tuple[Tracked, Pullback]]:
@@ -82,7 +82,7 @@ def choose(condition: Any, if_true: Any, if_false: Any, *, kink: bool = True) ->
         doubt = condition.bound > 0
         either = np.where(a.value == b.value, 0.0, np.abs(a.value - b.value)) + np.maximum(a.bound, b.bound)
         error = np.where(doubt, np.where(np.isnan(either), np.inf, either), 0.0 if error is None else error)
-    return Tracked(value, error, precision, a.tame and b.tame).derived_from(_gates(a, b, taken, doubt & kink))
+    return Tracked(value, error, precision, a.in_range and b.in_range).derived_from(_gates(a, b, taken, doubt & kink))
 
 
 def shortfall(candidate: Tracked, winner: Array) -> Array:
@@ -97,7 +97,7 @@ def _extreme(function: np.ufunc, left: Any, right: Any) -> Tracked:
     error = None
     if a.error is not None or b.error is not None:
         error = np.fmax(np.fmax(shortfall(a, value), shortfall(b, value)), 0.0)
-    result = Tracked(value, error, a.precision, a.tame and b.tame)
+    result = Tracked(value, error, a.precision, a.in_range and b.in_range)
     if a.node or b.node:
         result.derived_from(_gates(a, b, a.value == value, _too_close(a, b, ties=True)))
     return result
@@ -120,10 +120,13 @@ def _absolute(x: Tracked) -> Tracked:
         doubt = np.abs(values) <= (0 if bound is None else bound)
         error = np.where(doubt, np.abs(cotangent.value), 0.0) + cotangent.bound
         return Tracked(
-            cotangent.value * np.where(doubt, 0.0, np.sign(values)), error, x.precision, cotangent.tame and x.tame
+            cotangent.value * np.where(doubt, 0.0, np.sign(values)),
+            error,
+            x.precision,
+            cotangent.in_range and x.in_range,
         )
 
-    return Tracked(np.abs(values), bound, x.precision, x.tame).derived_from([(x, pullback)])
+    return Tracked(np.abs(values), bound, x.precision, x.in_range).derived_from([(x, pullback)])
 
 
 @rule("copysign")

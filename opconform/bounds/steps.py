@@ -10,7 +10,7 @@ import numpy as np
 from opconform.bounds.tracked import OVERFLOWED, Tracked, peak
 from opconform.core.dtypes import Array, Shape
 
-_IS_TAME = attrgetter("tame")
+_IS_IN_RANGE = attrgetter("in_range")
 
 
 def step(
@@ -36,7 +36,7 @@ def step(
     for term in carried[1:]:
         error += term
     size += error
-    if all(map(_IS_TAME, operands)) and peak(size) <= precision.huge:
+    if all(map(_IS_IN_RANGE, operands)) and peak(size) <= precision.huge:
         return Tracked(value, error, precision, True)
     return Tracked(value, _error_at_the_edges(value, operands, [own, *carried], additive), precision, False)
 
@@ -63,7 +63,7 @@ def _everywhere(operands: Sequence[Tracked], holds: Callable[[Tracked], Any]) ->
 def scale(cotangent: Tracked, slope: Any) -> Tracked:
     """cotangent × slope, where a cotangent of exactly 0 gives 0: a branch not taken may hold NaN or infinity."""
     product: Tracked = cotangent * slope
-    if product.tame:
+    if product.in_range:
         return product
     idle = (cotangent.value == 0) & (cotangent.bound == 0)
     return Tracked(np.where(idle, 0.0, product.value), np.where(idle, 0.0, product.bound), product.precision, False)

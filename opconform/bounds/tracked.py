@@ -62,18 +62,18 @@ class Tracked(NDArrayOperatorsMixin):
     Attributes:
         value: In float64, or bool for a condition that rounding could turn either way.
         error: Of the same shape, or None for all zeros. Infinite where nothing can be said.
-        tame: Whether every value and error is known to be within `precision.huge`, which spares the rules their
+        in_range: Whether every value and error is known to be within `precision.huge`, which spares the rules their
             handling of NaN, infinity and overflow.
         node: Its place on the tape, if it depends on an input whose gradient is wanted.
     """
 
-    __slots__ = ("error", "node", "precision", "tame", "value")
+    __slots__ = ("error", "in_range", "node", "precision", "value")
 
-    def __init__(self, value: Any, error: Any, precision: Precision, tame: bool, node: Node | None = None) -> None:
+    def __init__(self, value: Any, error: Any, precision: Precision, in_range: bool, node: Node | None = None) -> None:
         self.value: Array = np.asarray(value)
         self.error: Array | None = None if error is None else np.asarray(error)
         self.precision = precision
-        self.tame = tame
+        self.in_range = in_range
         self.node = node
 
     @property
@@ -81,7 +81,7 @@ class Tracked(NDArrayOperatorsMixin):
         return np.zeros(self.shape) if self.error is None else self.error
 
     def detached(self) -> "Tracked":
-        return Tracked(self.value, self.error, self.precision, self.tame)
+        return Tracked(self.value, self.error, self.precision, self.in_range)
 
     def derived_from(self, pullbacks: Iterable[tuple["Tracked", Pullback]]) -> "Tracked":
         parents = [(operand.node, pullback) for operand, pullback in pullbacks if operand.node]
@@ -91,13 +91,13 @@ class Tracked(NDArrayOperatorsMixin):
 
     def unreliable(self) -> Array:
         """Where a kernel may have overflowed or may hold anything, so that what it computes next is not judged."""
-        if self.tame:
+        if self.in_range:
             return np.zeros(self.shape, bool)
         in_range = np.abs(self.value) + self.bound <= self.precision.huge
         return np.asarray(~in_range & ((self.bound > 0) | np.isfinite(self.value)))
 
     def become(self, other: "Tracked") -> None:
-        self.value, self.error, self.tame, self.node = other.value, other.error, other.tame, other.node
+        self.value, self.error, self.in_range, self.node = other.value, other.error, other.in_range, other.node
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
         (target,) = options.pop("out", (None,))
@@ -178,7 +178,7 @@ class Tracked(NDArrayOperatorsMixin):
     def astype(self, dtype: Any, copy: bool = True) -> "Tracked":
         if np.dtype(dtype) != np.float64:
             raise Untraceable(f"astype({np.dtype(dtype)})")
-        return Tracked(self.value.astype(np.float64), self.error, self.precision, self.tame, self.node)
+        return Tracked(self.value.astype(np.float64), self.error, self.precision, self.in_range, self.node)
 
 
 def peak(array: Array) -> float:

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from opconform.checks.cotangents import output_shapes
 from opconform.checks.distribution import check_distribution
-from opconform.checks.expected_outputs import expected_outputs
 from opconform.checks.gradient import check_gradient
 from opconform.checks.output import check_output
 from opconform.checks.rejection import check_rejection
-from opconform.checks.trial import Trial
-from opconform.checks.verdict import Verdict
+from opconform.compare.verdict import Verdict
 from opconform.core.case import Case, Check
-from opconform.core.exchange import Callee
+from opconform.core.exchange import BackendHandle
 from opconform.core.result import FAILING, Result
 from opconform.core.serialise import case_to_json
+from opconform.expected.cotangents import output_shapes
+from opconform.expected.drawn_case import DrawnCase
+from opconform.expected.outputs import expected_outputs
 from opconform.ops.registry import get_operator
 
 _WITHOUT_VARIANTS = {"output": check_output, "distribution": check_distribution, "rejection": check_rejection}
@@ -28,47 +28,47 @@ def planned_checks(case: Case) -> list[tuple[Check, str]]:
     return [("output", ""), *(("gradient", variant_of(names)) for names in case.grad)]
 
 
-def run_case(case: Case, seed: int, callees: Sequence[Callee]) -> list[Result]:
-    """Every check on every backend, with the reference computed once. Raises SpecError if it refuses the case."""
+def run_case(case: Case, seed: int, handles: Sequence[BackendHandle]) -> list[Result]:
+    """Runs every check on every backend, with the reference computed once. Raises SpecError on an invalid case."""
     planned = planned_checks(case)
     if case.skip is not None:
-        return [_result(case, callee, *key, Verdict("skip", case.skip)) for callee in callees for key in planned]
-    trial = Trial(case, seed)
+        return [_result(case, handle, *key, Verdict("skip", case.skip)) for handle in handles for key in planned]
+    drawn = DrawnCase(case, seed)
 
     def on_every_backend(check: Check, variant: str) -> list[Result]:
-        return [_result(case, callee, check, variant, verdict_of(trial, callee, check, variant)) for callee in callees]
+        return [_result(case, handle, check, variant, verdict_of(drawn, handle, check, variant)) for handle in handles]
 
     first, *gradients = planned
     by_check = [on_every_backend(*first)]
     if gradients:
-        _free_outputs(trial, callees)
+        _free_outputs(drawn, handles)
         by_check += [on_every_backend(*key) for key in gradients]
     return [result for of_backend in zip(*by_check, strict=True) for result in of_backend]
 
 
-def _free_outputs(trial: Trial, callees: Sequence[Callee]) -> None:
-    """Gradient checks need their shapes alone, and the rest is a fifth of a large case's memory."""
-    for callee in callees:
-        output_shapes(trial, callee.description.reduced_precision)
-    trial.forget(expected_outputs)
+def _free_outputs(drawn: DrawnCase, handles: Sequence[BackendHandle]) -> None:
+    """Frees the expected outputs, a fifth of a large case's memory. Gradient checks need only their shapes."""
+    for handle in handles:
+        output_shapes(drawn, handle.description.numerics)
+    drawn.forget(expected_outputs)
 
 
 def variant_of(names: Sequence[str]) -> str:
     return f"wrt={','.join(names)}"
 
 
-def verdict_of(trial: Trial, callee: Callee, check: Check, variant: str) -> Verdict:
+def verdict_of(drawn: DrawnCase, handle: BackendHandle, check: Check, variant: str) -> Verdict:
     if check == "gradient":
-        return check_gradient(trial, callee, next(names for names in trial.case.grad if variant_of(names) == variant))
-    return _WITHOUT_VARIANTS[check](trial, callee)
+        return check_gradient(drawn, handle, next(names for names in drawn.case.grad if variant_of(names) == variant))
+    return _WITHOUT_VARIANTS[check](drawn, handle)
 
 
-def _result(case: Case, callee: Callee, check: Check, variant: str, verdict: Verdict) -> Result:
+def _result(case: Case, handle: BackendHandle, check: Check, variant: str, verdict: Verdict) -> Result:
     return Result(
         id=case.id,
         op=case.op,
         dtype=case.dtype,
-        backend=callee.label,
+        backend=handle.label,
         check=check,
         variant=variant,
         origin=case.origin,

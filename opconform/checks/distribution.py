@@ -7,13 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from opconform.checks.statistics import ALPHA, FALSE_ALARM_RATE, dependence, frequencies
-from opconform.checks.trial import Trial
-from opconform.checks.verdict import Verdict, unless_well_formed
+from opconform.checks.calls import request_for
+from opconform.checks.replies import verdict_if_malformed
+from opconform.compare.statistics import ALPHA, FALSE_ALARM_RATE, dependence, frequencies
+from opconform.compare.verdict import Verdict
 from opconform.core.dtypes import Array, index_of, widen
-from opconform.core.exchange import Callee
+from opconform.core.exchange import BackendHandle
 from opconform.core.result import Evidence, FaultKind, Mismatch
-from opconform.ops.evaluate import apply, quietly
+from opconform.expected.drawn_case import DrawnCase
+from opconform.expected.tracing import law_of
+from opconform.ops.evaluate import quietly
 from opconform.ops.laws import Law
 from opconform.spec.draw import generator
 
@@ -32,41 +35,32 @@ class _Decided(Exception):
         self.verdict = verdict
 
 
-def law_of(trial: Trial, samples: int | None) -> Law:
-    """The law of the case or, given `samples`, of that many draws with the same parameters."""
-    attrs = trial.case.attrs if samples is None else {**trial.case.attrs, "shape": [samples]}
-    law = apply(trial.operator.reference, trial.arguments(), replace(trial.setting, attrs=attrs))
-    if not isinstance(law, Law):
-        raise TypeError("a random operator's reference must return a Law")
-    return law
-
-
-def check_distribution(trial: Trial, callee: Callee) -> Verdict:
-    examination = _Examination(trial, callee)
+def check_distribution(drawn: DrawnCase, handle: BackendHandle) -> Verdict:
+    check = _DistributionCheck(drawn, handle)
     try:
         with quietly():
-            examination.run()
+            check.run()
     except _Decided as decided:
         return decided.verdict
-    return examination.verdict
+    return check.verdict
 
 
-class _Examination:
-    def __init__(self, trial: Trial, callee: Callee) -> None:
-        self.trial, self.callee = trial, callee
-        self.dtype, self.name = trial.output_dtypes[0], trial.case.outputs[0]
-        self.rng = generator(trial.case, trial.seed, "distribution")
+class _DistributionCheck:
+    def __init__(self, drawn: DrawnCase, handle: BackendHandle) -> None:
+        self.drawn, self.handle = drawn, handle
+        self.dtype, self.name = drawn.output_dtypes[0], drawn.case.outputs[0]
+        self.rng = generator(drawn.case, drawn.seed, "distribution")
         method = f"support, quantile counts, independence and seeds; false-alarm rate {FALSE_ALARM_RATE:g}"
         self.verdict = Verdict("pass", method=method, worst_ratio=0.0)
 
     def run(self) -> None:
-        case = self.trial.case
-        law = self.trial.once(law_of, None)
+        case = self.drawn.case
+        law = self.drawn.cached(law_of, None)
         seed = case.attrs.get("seed")
         first = self._draw(law)
         self._test_law(law, first)
         # Where the seed may be absent, 0 is a seed like any other. Elsewhere it stands for none.
-        if seed is None or (seed == 0 and not self.trial.operator.attributes["seed"].optional):
+        if seed is None or (seed == 0 and not self.drawn.operator.attributes["seed"].optional):
             # What unseeded draws measure differs from run to run, and equal runs must give equal results.
             self.verdict = replace(self.verdict, worst_ratio=0.0, histogram=None)
         elif not all(np.array_equal(a, b, equal_nan=True) for a, b in zip(first, self._draw(law), strict=True)):
@@ -75,18 +69,18 @@ class _Examination:
             self._test_other_seeds(law, first[0], seed)
         samples = DEFAULT_SAMPLES if case.samples is None else case.samples
         if not case.inputs and "shape" in case.attrs and 0 < first[0].size < samples:
-            many = self.trial.once(law_of, samples)
+            many = self.drawn.cached(law_of, samples)
             reseeded = self._seeded(int(self.rng.integers(1, _SEED_LIMIT))) if "seed" in case.attrs else {}
             self._test_law(many, self._draw(many, shape=[samples], **reseeded))
 
     def _seeded(self, seed: int) -> dict[str, Any]:
-        return {"seed": float(seed) if self.trial.operator.attributes["seed"].kind == "float" else seed}
+        return {"seed": float(seed) if self.drawn.operator.attributes["seed"].kind == "float" else seed}
 
     def _draw(self, law: Law, **attrs: Any) -> list[Array]:
-        request = self.trial.request([law.shape] * len(self.trial.outputs), **attrs)
-        reply = self.callee.invoke(request)
+        request = request_for(self.drawn, [law.shape] * len(self.drawn.outputs), **attrs)
+        reply = self.handle.invoke(request)
         self.verdict.notes = tuple(dict.fromkeys([*self.verdict.notes, *reply.notes]))
-        if malformed := unless_well_formed(self.trial.case, reply, request.call.outputs, "output"):
+        if malformed := verdict_if_malformed(self.drawn.case, reply, request.call.outputs, "output"):
             raise _Decided(replace(malformed, notes=self.verdict.notes))
         outputs = [widen(array) for array in reply.arrays]
         impossible = law.impossible(outputs, self.dtype)

@@ -2,33 +2,36 @@
 
 from dataclasses import replace
 
-from opconform.checks.expectation import Expected
-from opconform.checks.expected_outputs import expected_outputs
-from opconform.checks.judge import judge_expected, twice
-from opconform.checks.literals import with_literal
-from opconform.checks.trial import Trial
-from opconform.checks.verdict import Verdict, unless_well_formed
-from opconform.core.exchange import Callee, Reply, Request
+from opconform.checks.calls import request_for, with_second_call
+from opconform.checks.replies import verdict_if_malformed
+from opconform.compare.arrays import judge_expected
+from opconform.compare.verdict import Verdict
+from opconform.core.exchange import BackendHandle, Reply, Request
+from opconform.core.numerics import Numerics
+from opconform.expected.drawn_case import DrawnCase
+from opconform.expected.expectation import Expected
+from opconform.expected.literals import with_literal
+from opconform.expected.outputs import expected_outputs
 
 _NOUN = "output"
 
 
-def check_output(trial: Trial, callee: Callee) -> Verdict:
-    return twice(trial, lambda attempted: _attempt(attempted, callee))
+def check_output(drawn: DrawnCase, handle: BackendHandle) -> Verdict:
+    return with_second_call(drawn, lambda attempted: _attempt(attempted, handle))
 
 
-def output_call(trial: Trial, reduced: str | None) -> tuple[Request, Expected]:
+def output_call(drawn: DrawnCase, numerics: Numerics) -> tuple[Request, Expected]:
     """What the check asks of a backend, and what it expects."""
-    expected = trial.once(expected_outputs, reduced)
-    if literals := trial.is_first and trial.case.expect:
+    expected = drawn.cached(expected_outputs, numerics)
+    if literals := drawn.is_first and drawn.case.expect:
         arrays = [with_literal(literals[it.name], it) if it.name in literals else it for it in expected.arrays]
         expected = replace(expected, arrays=arrays)
-    return trial.request([it.values.shape for it in expected.arrays]), expected
+    return request_for(drawn, [it.values.shape for it in expected.arrays]), expected
 
 
-def _attempt(trial: Trial, callee: Callee) -> tuple[Verdict, Reply]:
-    request, expected = output_call(trial, callee.description.reduced_precision)
-    reply = callee.invoke(request)
-    if malformed := unless_well_formed(trial.case, reply, [it.info for it in expected.arrays], _NOUN):
+def _attempt(drawn: DrawnCase, handle: BackendHandle) -> tuple[Verdict, Reply]:
+    request, expected = output_call(drawn, handle.description.numerics)
+    reply = handle.invoke(request)
+    if malformed := verdict_if_malformed(drawn.case, reply, [it.info for it in expected.arrays], _NOUN):
         return malformed, reply
     return judge_expected(reply.arrays, expected, _NOUN), reply

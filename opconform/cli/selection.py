@@ -32,7 +32,7 @@ def _refuse_names(ctx: click.Context, parameter: click.Parameter, paths: tuple[s
 
 def _option_for(name: str) -> str | None:
     from opconform.ops.registry import find_operator
-    from opconform.runner.loading import installed_backends
+    from opconform.runner.isolation.loading import installed_backends
     from opconform.spec.spelling import parse_dtype
 
     if find_operator(name):

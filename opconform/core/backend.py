@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from opconform.core.dtypes import Array, Shape, numpy_dtype
+from opconform.core.numerics import Numerics
 
 
 class Unsupported(Exception):
@@ -89,6 +90,10 @@ class Description:
     max_workers: int | None = None
     known_failures: Sequence[str | PathLike[str]] = ()
     traits: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def numerics(self) -> Numerics:
+        return Numerics(tf32=self.reduced_precision == "tf32")
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -23,27 +23,14 @@ ALL = (*NUMBERS, "bool")
 
 @dataclass(frozen=True)
 class FloatFormat:
-    """A binary floating-point format."""
+    """The limits of a floating-point dtype. `roundoff` is the largest relative error of one rounding to nearest."""
 
     bits_of_precision: int
     max_exponent: int
-
-    @cached_property
-    def roundoff(self) -> float:
-        """The largest relative error of one rounding to nearest."""
-        return 2.0**-self.bits_of_precision
-
-    @cached_property
-    def largest(self) -> float:
-        return (2 - 2 * self.roundoff) * 2.0**self.max_exponent
-
-    @cached_property
-    def smallest_normal(self) -> float:
-        return 2.0 ** (1 - self.max_exponent)
-
-    @cached_property
-    def smallest_subnormal(self) -> float:
-        return self.smallest_normal * 2 * self.roundoff
+    roundoff: float
+    largest: float
+    smallest_normal: float
+    smallest_subnormal: float
 
     def spacing(self, values: Array) -> Array:
         """One unit in the last place at each value."""
@@ -51,12 +38,13 @@ class FloatFormat:
         return np.asarray(np.ldexp(1.0, exponents - self.bits_of_precision))
 
 
-FORMATS = {
-    "float16": FloatFormat(11, 15),
-    "bfloat16": FloatFormat(8, 127),
-    "float32": FloatFormat(24, 127),
-    "float64": FloatFormat(53, 1023),
-}
+@cache
+def float_format(name: str) -> FloatFormat:
+    import ml_dtypes
+
+    info = ml_dtypes.finfo(numpy_dtype(name))
+    limits = map(float, (info.max, info.smallest_normal, info.smallest_subnormal))
+    return FloatFormat(int(info.nmant) + 1, int(info.maxexp) - 1, float(info.eps) / 2, *limits)
 
 
 @cache
@@ -91,7 +79,7 @@ def can_hold(name: str, value: Scalar) -> bool:
     if name in FLOATS:
         if isinstance(value, float) and not math.isfinite(value):
             return True
-        return abs(value) <= FORMATS["float64"].largest and bool(np.isfinite(round_to(float(value), name)))
+        return abs(value) <= float_format("float64").largest and bool(np.isfinite(round_to(float(value), name)))
     low, high = integer_range(name)
     return low <= value <= high and value == int(value)
 
@@ -102,7 +90,7 @@ def round_to(values: Any, name: str) -> Array:
         if name == "bfloat16":
             # ml_dtypes goes through float32, which rounds twice.
             wide = np.asarray(values, np.float64)
-            spacing = FORMATS[name].spacing(wide)
+            spacing = float_format(name).spacing(wide)
             values = np.rint(wide / spacing) * spacing
         return np.asarray(values, numpy_dtype(name))
 

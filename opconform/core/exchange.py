@@ -68,7 +68,7 @@ class Reply:
     reproducer: Reproducer | None = None
 
 
-class Callee(Protocol):
+class BackendHandle(Protocol):
     """A started backend, wherever it runs. `invoke` leaves the request's arrays alone, and survives any kernel."""
 
     @property

@@ -9,11 +9,10 @@ from pathlib import Path
 
 import onnx
 
-from opconform.checks.distribution import law_of
-from opconform.checks.tracing import reference_outputs
-from opconform.checks.trial import Trial
 from opconform.core.case import Case
 from opconform.core.dtypes import FLOATS
+from opconform.expected.drawn_case import DrawnCase
+from opconform.expected.tracing import law_of, reference_outputs
 from opconform.importers.model_file import Choices, load_model, model_inputs
 from opconform.importers.node import LeftOut, Node, Tensor, read_node, schema_of
 from opconform.importers.outcome import Imported
@@ -93,14 +92,14 @@ def _keeping(translation: Translation) -> Callable[[str, Tensor], bool]:
 
 def _try(translation: Translation, case: Case) -> None:
     """The reference must accept the case, and give the shapes that the model has."""
-    trial = Trial(case, seed=0)
-    trial.validate()
+    drawn = DrawnCase(case, seed=0)
+    drawn.validate()
     if translation.operator.random(case.attrs):
-        trial.once(law_of, None)
+        drawn.cached(law_of, None)
     # Opset 22 took a window away from ceil_mode, so that is compared at any size.
     elif case.elements <= _MOST_ELEMENTS_TO_TRY or case.attrs.get("ceil_mode"):
-        ours = trial.once(reference_outputs)
-        for (name, output), array in zip(trial.outputs.items(), ours, strict=True):
+        ours = drawn.cached(reference_outputs)
+        for (name, output), array in zip(drawn.outputs.items(), ours, strict=True):
             theirs = translation.outputs.get(name)
             if theirs and theirs.shape != array.shape and not output.data_dependent_shape:
                 shapes = f"{list(theirs.shape)} at the model's opset, but {list(array.shape)} in the catalogue"

@@ -9,16 +9,17 @@ import numpy as np
 import onnx
 from onnx.backend.test.case.test_case import TestCase
 
-from opconform.checks.compare import compare
-from opconform.checks.distribution import law_of
-from opconform.checks.expectation import Expectation
-from opconform.checks.expected_outputs import expected_outputs
-from opconform.checks.judge import spell
-from opconform.checks.literals import disagreement
-from opconform.checks.trial import Trial
+from opconform.checks.validation import disagreement
+from opconform.compare.arrays import describe_mismatch
+from opconform.compare.elements import compare
 from opconform.core.case import Tolerance
 from opconform.core.dtypes import Array, numpy_dtype, widen
 from opconform.core.errors import RunnerError
+from opconform.core.numerics import Numerics
+from opconform.expected.drawn_case import DrawnCase
+from opconform.expected.expectation import Expectation
+from opconform.expected.outputs import expected_outputs
+from opconform.expected.tracing import law_of
 from opconform.importers.node import LeftOut, Node, Tensor, opsets_of, read_node, schema_of
 from opconform.importers.outcome import Imported
 from opconform.importers.translate import Translation, leaving_out_refusals, operator_for, translate
@@ -68,14 +69,14 @@ def _node_of(test: TestCase) -> tuple[Operator, Node]:
 def _import_case(test: TestCase, translation: Translation, imported: Imported) -> None:
     operator = translation.operator
     draft = replace(translation.draft(test.name, keeps=lambda *_: True), tags=("onnx",))
-    trial = Trial(translation.case(draft), seed=0)
-    if operator.random(trial.case.attrs):
-        trial.once(law_of, None)
+    drawn = DrawnCase(translation.case(draft), seed=0)
+    if operator.random(drawn.case.attrs):
+        drawn.cached(law_of, None)
         imported.note(test.name, RANDOM)
     else:
         pairs = [
             (tensor.read(), expectation)
-            for expectation in trial.once(expected_outputs, None).arrays
+            for expectation in drawn.cached(expected_outputs, Numerics()).arrays
             if (tensor := translation.outputs.get(expectation.name))
         ]
         for theirs, ours in pairs:
@@ -113,4 +114,4 @@ def _require_agreement(theirs: Array, ours: Expectation, tolerance: Tolerance) -
     lenient = ours if theirs.dtype.kind in "biu" else ours.with_tolerance(tolerance, ours.allowance)
     comparison = compare(theirs, lenient)
     if comparison.wrong:
-        raise LeftOut(f"{where}, {spell(comparison.worst[0]).replace('got', 'ONNX has')}")
+        raise LeftOut(f"{where}, {describe_mismatch(comparison.worst[0]).replace('got', 'ONNX has')}")

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 import onnx
 
-from opconform.core.dtypes import FLOATS, FORMATS, Shape, round_to
+from opconform.core.dtypes import FLOATS, Shape, float_format, round_to
 from opconform.importers.node import LeftOut, Node, Tensor
 
 CATALOGUE_OPSET = 28
@@ -53,7 +53,7 @@ def _clip(node: Node) -> Node:
     dtype = node.input("input").dtype
     if dtype not in FLOATS:
         raise LeftOut(f"Clip takes no {dtype} before opset 11")
-    largest = FORMATS[dtype].largest
+    largest = float_format(dtype).largest
     bounds = {name: Tensor.of(round_to(np.clip(node.attr(name), -largest, largest), dtype)) for name in ("min", "max")}
     return replace(_without(node, *bounds), inputs={**node.inputs, **bounds})
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import onnx
 
-from opconform.checks.trial import Refusal
 from opconform.core import dtypes
 from opconform.core.case import Case, Source
 from opconform.core.dtypes import Array, widen
+from opconform.expected.drawn_case import InvalidCase
 from opconform.importers.node import LeftOut, Node, Tensor, domain_of, dtype_name
 from opconform.importers.opsets import CATALOGUE_OPSET, RENAMED, modernised
 from opconform.ops.attributes import Attribute
@@ -69,7 +69,7 @@ def leaving_out_refusals(node: Node) -> Iterator[None]:
         yield
     except DraftError as error:
         raise LeftOut(f"{heading}: {node.op}: {str(error).removesuffix('.')}") from None
-    except Refusal as refusal:
+    except InvalidCase as refusal:
         raise LeftOut(f"{heading}: {node.op}: {refusal.cause}") from None
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from opconform.core.dtypes import FORMATS, Array
+from opconform.core.dtypes import Array, float_format
 from opconform.core.result import Histogram
 from opconform.ops.laws import Law
 
@@ -45,7 +45,7 @@ class Bernoulli(Discrete):
     """Each element is 1 with its own chance, and otherwise 0."""
 
     def __init__(self, chances: Array, dtype: str) -> None:
-        self.chances, self.shape, self.grain = chances, chances.shape, FORMATS[dtype].roundoff
+        self.chances, self.shape, self.grain = chances, chances.shape, float_format(dtype).roundoff
 
     def impossible(self, outputs: Sequence[Array], dtype: str) -> Array:
         return np.asarray(~(((outputs[0] == 1) & (self.chances > 0)) | ((outputs[0] == 0) & (self.chances < 1))))
@@ -68,7 +68,7 @@ class Categorical(Discrete):
     def __init__(self, chances: Array, draws: int, dtype: str) -> None:
         self.chances, self.shape = chances, (len(chances), draws)
         # Each chance may be rounded to the dtype, and their running sum is kept in float32 at least.
-        self.grain = 2 * FORMATS[dtype].roundoff + chances.shape[1] * FORMATS["float32"].roundoff
+        self.grain = 2 * float_format(dtype).roundoff + chances.shape[1] * float_format("float32").roundoff
 
     def _of_classes(self, table: Array, classes: Array) -> Array:
         return np.take_along_axis(table, np.clip(classes, 0, table.shape[1] - 1), axis=1)
@@ -97,10 +97,14 @@ class Thinned(Discrete):
         self.keeping = Bernoulli(np.full(data.shape, 1 - ratio), dtype)
         self.grain = self.keeping.grain
         # The ratio is a float32, so the scale may be computed as one.
-        roundoff = max(FORMATS[dtype].roundoff, FORMATS["float32"].roundoff)
-        tiny = FORMATS[dtype].smallest_subnormal if dtype == "float16" else FORMATS[dtype].smallest_normal / (1 - ratio)
+        roundoff = max(float_format(dtype).roundoff, float_format("float32").roundoff)
+        tiny = (
+            float_format(dtype).smallest_subnormal
+            if dtype == "float16"
+            else float_format(dtype).smallest_normal / (1 - ratio)
+        )
         self.allowance = np.nan_to_num(np.abs(self.scaled), posinf=0) * _SCALING_ROUNDINGS * roundoff + tiny
-        self.overflows = np.abs(self.scaled) + self.allowance > FORMATS[dtype].largest
+        self.overflows = np.abs(self.scaled) + self.allowance > float_format(dtype).largest
 
     def _readings(self, out: Array) -> tuple[Array, Array]:
         """Where a value can be that of a kept element, and where that of a dropped one."""

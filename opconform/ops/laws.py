@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from opconform.core.dtypes import FORMATS, Array, Shape
+from opconform.core.dtypes import Array, Shape, float_format
 from opconform.core.result import Histogram
 
 _BINS = 40
@@ -60,9 +60,9 @@ class Continuous(Law):
         """The size of what a sampler adds its offset to, which it may have rounded to the dtype as well."""
 
     def _blur(self, values: Array, dtype: str) -> Array:
-        arithmetic = _SAMPLER_ROUNDINGS * FORMATS["float32"].roundoff
+        arithmetic = _SAMPLER_ROUNDINGS * float_format("float32").roundoff
         size = np.where(np.isfinite(values), np.abs(values) + self.before_shift(values), 0.0)
-        return size * (FORMATS[dtype].roundoff + arithmetic) + FORMATS[dtype].smallest_subnormal
+        return size * (float_format(dtype).roundoff + arithmetic) + float_format(dtype).smallest_subnormal
 
     def support(self, dtype: str) -> tuple[float, float]:
         """The least and the most that a correct kernel can give."""

@@ -6,16 +6,13 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from importlib import import_module, metadata, util
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from opconform.core.errors import UsageError, describe_error
-
-if TYPE_CHECKING:
-    from opconform.ops.definition import Operator
+from opconform.ops.definition import Operator
 
 ENTRY_POINT_GROUP = "opconform.operators"
 
-_operators: dict[str, "Operator"] = {}
+_operators: dict[str, Operator] = {}
 
 
 @lru_cache(maxsize=1024)
@@ -24,7 +21,7 @@ def fold(name: str) -> str:
     return name.replace("_", "").casefold()
 
 
-def register(operator: "Operator") -> None:
+def register(operator: Operator) -> None:
     if not operator.built_in:
         _load_catalogue()
     if fold(operator.name) in _operators:
@@ -32,19 +29,19 @@ def register(operator: "Operator") -> None:
     _operators[fold(operator.name)] = operator
 
 
-def find_operator(name: str) -> "Operator | None":
+def find_operator(name: str) -> Operator | None:
     _load_installed()
     return _operators.get(fold(name))
 
 
-def get_operator(name: str) -> "Operator":
+def get_operator(name: str) -> Operator:
     found = find_operator(name)
     if found is None:
         raise UsageError(f'there is no operator "{name}". If a plugin defines it, pass --plugin FILE.py.')
     return found
 
 
-def all_operators() -> list["Operator"]:
+def all_operators() -> list[Operator]:
     _load_installed()
     return sorted(_operators.values(), key=lambda operator: operator.name)
 
@@ -58,8 +55,8 @@ def load_plugins(paths: Iterable[str | Path]) -> None:
 @cache
 def _load_catalogue() -> None:
     catalogue = import_module("opconform.ops.catalogue")
-    for module in pkgutil.iter_modules(catalogue.__path__):
-        import_module(f"{catalogue.__name__}.{module.name}")
+    for module in pkgutil.walk_packages(catalogue.__path__, f"{catalogue.__name__}."):
+        import_module(module.name)
 
 
 @cache

@@ -9,12 +9,12 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from opconform.core.dtypes import FORMATS, Array, Shape
+from opconform.core.dtypes import Array, Shape, float_format
 from opconform.ops.definition import Attrs
 from opconform.ops.interpolation import cubic, triangle
 
 # Scales are float32 whatever the data is, and so, in most kernels, are coordinates and weights.
-_STEP = 2 * FORMATS["float32"].roundoff
+_STEP = 2 * float_format("float32").roundoff
 _COORDINATE_STEPS = 3
 # The terms of the cubic's outer piece reach 48·|a|, and cancel.
 _CUBIC_STEPS = 32

@@ -13,7 +13,7 @@ from opconform.core.backend import Description
 from opconform.core.errors import Location
 from opconform.core.report import BackendRecord
 from opconform.core.result import FAILING, Result
-from opconform.runner.labels import parse_label
+from opconform.runner.isolation.backend_argument import parse_backend_argument
 from opconform.spec.limits import FILE_BYTES
 
 _EXCERPT_LINES = 20
@@ -31,7 +31,7 @@ def environment() -> dict[str, str]:
 
 def backend_record(label: str, description: Description | None) -> BackendRecord:
     """The description is None for a backend that has not started."""
-    parsed = parse_label(label)
+    parsed = parse_backend_argument(label)
     if description is None:
         return BackendRecord(name=parsed.name, options=parsed.options, device="")
     return BackendRecord(

@@ -9,8 +9,8 @@ from opconform.core.exit_codes import ExitCode, foremost
 from opconform.core.report import Report
 from opconform.core.result import FAILING, NOT_RUN, Result
 from opconform.report.text import check_name, counted, listed
-from opconform.runner.job import Death
 from opconform.runner.plan import Plan
+from opconform.runner.scheduling.job import LateCrash
 from opconform.spec.spelling import suggest
 
 # The problems below that give exit code 5, which `merge` must tell from the others.
@@ -31,11 +31,11 @@ class ExitReasons:
         self.codes.add(code)
         self.problems.append(problem)
 
-    def note_death(self, death: Death, *, is_known: bool) -> None:
+    def note_late_crash(self, late_crash: LateCrash, *, is_known: bool) -> None:
         if is_known:
-            self.warnings.append(f"{death} This is a known failure.")
+            self.warnings.append(f"{late_crash} This is a known failure.")
         else:
-            self.object(ExitCode.FAILED, str(death))
+            self.object(ExitCode.FAILED, str(late_crash))
 
     def doubt(self, text: str, *, strict: bool) -> None:
         if strict:

@@ -13,7 +13,7 @@ from opconform.core.errors import RunnerError, UsageError
 from opconform.core.serialise import case_to_json, encode_json, result_from_json, result_to_json
 from opconform.report.files import replace_files
 from opconform.runner.digests import case_digest
-from opconform.runner.job import Death, Finished
+from opconform.runner.scheduling.job import Finished, LateCrash
 
 JOURNAL_NAME = "journal.jsonl"
 
@@ -48,7 +48,11 @@ class Journal:
 
     def record(self, case: Case, finished: Finished) -> None:
         """Raises RunnerError."""
-        entry = [case_digest(case), list(map(result_to_json, finished.results)), list(map(asdict, finished.deaths))]
+        entry = [
+            case_digest(case),
+            list(map(result_to_json, finished.results)),
+            list(map(asdict, finished.late_crashes)),
+        ]
         line = encode_json(entry) + b"\n"
         try:
             while line:
@@ -82,8 +86,10 @@ class Journal:
     def _keep(self, line: bytes) -> bool:
         """A line that was cut off or damaged costs its case alone."""
         try:
-            digest, results, deaths = msgspec.json.decode(line, type=tuple[str, list[dict[str, Any]], list[Death]])
-            self._kept[digest] = Finished(list(map(result_from_json, results)), deaths)
+            digest, results, late_crashes = msgspec.json.decode(
+                line, type=tuple[str, list[dict[str, Any]], list[LateCrash]]
+            )
+            self._kept[digest] = Finished(list(map(result_from_json, results)), late_crashes)
         except (msgspec.DecodeError, UnicodeError):
             return False
         return True

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from opconform.checks import audit
+from opconform.checks import validate_case
 from opconform.core.case import Case
 from opconform.core.errors import UsageError
 from opconform.spec.load import load_cases, shipped_suite
@@ -84,7 +84,7 @@ def make_plan(selection: Selection, audit_seed: int | None) -> Plan:
     loaded = load_cases(
         [Path(path) for path in selection.paths] or [shipped_suite()],
         wanted=selection.loads,
-        audit=lambda case: audit(case, audit_seed or 0),
+        audit=lambda case: validate_case(case, audit_seed or 0),
         selected=needs_audit,
     )
     selected = list(filter(selection.keeps, loaded))

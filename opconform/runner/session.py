@@ -18,18 +18,18 @@ from opconform.ops.registry import load_plugins
 from opconform.report.files import write_reports
 from opconform.report.progress import progress_bar
 from opconform.report.text import counted, listed
-from opconform.runner.batches import batches
 from opconform.runner.context import backend_record, environment, excerpts
 from opconform.runner.digests import file_digest, selection_digest
 from opconform.runner.exit_reasons import ExitReasons, name_some, why_empty
 from opconform.runner.interrupts import Interrupts
-from opconform.runner.job import Executor, Finished, Job
+from opconform.runner.isolation.backend_argument import parse_backend_argument
 from opconform.runner.journal import Journal
-from opconform.runner.known.ledger import Ledger
+from opconform.runner.known.failures import KnownFailures
 from opconform.runner.known.read import read_entries, read_shipped
-from opconform.runner.labels import parse_label
-from opconform.runner.local import LocalExecutor
 from opconform.runner.plan import Plan, Selection, make_plan
+from opconform.runner.scheduling.batches import batches
+from opconform.runner.scheduling.job import Executor, Finished, Job
+from opconform.runner.scheduling.local import LocalExecutor
 from opconform.runner.writable import require_writable
 
 # A fault in the runner itself would otherwise be reported once for each of thousands of cases.
@@ -90,7 +90,7 @@ class _Session:
         self._plan = Plan(settings.selection, [], [], [])
         self._shard: Shard | None = None
         self._descriptions: Mapping[str, Description] = {}
-        self._ledger = Ledger({}, [], {})
+        self._known_failures = KnownFailures({}, [], {})
         self._journal: Journal | None = None
         self._finished: dict[str, Finished] = {}
         self._unchecked: dict[str, Finished] = {}
@@ -100,7 +100,7 @@ class _Session:
     def run(self) -> Outcome:
         settings = self._settings
         for label in self._job.labels:
-            parse_label(label)
+            parse_backend_argument(label)
         require_writable(settings.out, "--out")
         if settings.update_known:
             require_writable(settings.update_known.parent, "--update-known")
@@ -138,7 +138,7 @@ class _Session:
             self._mark_unfinished()
         self._descriptions = executor.describe()
         shipped = {} if settings.no_known else read_shipped(self._descriptions)
-        self._ledger = Ledger(self._descriptions, own_entries, shipped)
+        self._known_failures = KnownFailures(self._descriptions, own_entries, shipped)
         self._journal = cleanup.enter_context(
             closing(Journal(settings.out, self._conditions(), resume=settings.resume))
         )
@@ -153,7 +153,7 @@ class _Session:
     def _executor(self) -> Executor:
         settings = self._settings
         if settings.scheduler:
-            from opconform.runner.cluster import ClusterExecutor
+            from opconform.runner.scheduling.cluster import ClusterExecutor
 
             return ClusterExecutor(self._job, settings.scheduler, memory=settings.memory)
         return LocalExecutor(self._job, jobs=settings.jobs, memory=settings.memory, in_process=settings.in_process)
@@ -186,7 +186,7 @@ class _Session:
     def _run_cases(self, executor: Executor, cases: Sequence[Case], journal: Journal, cleanup: ExitStack) -> None:
         limit = self._settings.max_failures
         earlier_failures = self._failures
-        running = executor.run(list(batches(cases, self._ledger.harms)))
+        running = executor.run(list(batches(cases, self._known_failures.harms)))
         with progress_bar(len(cases)) as advance:
             for case, finished in cleanup.enter_context(closing(running)):
                 self._interrupts.check()
@@ -203,7 +203,7 @@ class _Session:
                     return
 
     def _accept(self, case_id: str, finished: Finished) -> None:
-        self._ledger.apply(finished.results)
+        self._known_failures.apply(finished.results)
         self._failures += sum(result.status in FAILING for result in finished.results)
         self._finished[case_id] = finished
 
@@ -217,8 +217,8 @@ class _Session:
         finished = [self._finished[case.id] for case in self._plan.cases if case.id in self._finished]
         report = self._report([result for case in finished for result in case.results])
         self._note_unchecked()
-        for death in (death for case in finished for death in case.deaths):
-            self._reasons.note_death(death, is_known=self._ledger.excuses(death))
+        for late_crash in (late_crash for case in finished for late_crash in case.late_crashes):
+            self._reasons.note_late_crash(late_crash, is_known=self._known_failures.excuses(late_crash))
         if self._complete:
             self._apply_gates(report.results)
         if self._settings.update_known:
@@ -251,7 +251,7 @@ class _Session:
             reasons.object(ExitCode.FAILED, f"--fail-on-unsupported: {name_some(gaps, 'unsupported check')}.")
         if settings.strict and (mended := [result for result in results if result.status == "xpass"]):
             reasons.object(ExitCode.FAILED, f"--strict: no longer failing, {name_some(mended, 'known failure')}.")
-        for entry in self._ledger.unmatched(self._plan):
+        for entry in self._known_failures.unmatched(self._plan):
             text = f"{entry.location}: the known failure for {listed(entry.case)} matched nothing."
             reasons.doubt(text, strict=settings.strict)
 
@@ -262,7 +262,7 @@ class _Session:
             self._reasons.warnings.append(f"{file} was left as it was, since the run is incomplete.")
             return
         try:
-            self._reasons.warnings.append(update_file(file, results, self._ledger))
+            self._reasons.warnings.append(update_file(file, results, self._known_failures))
         except RunnerError as error:
             self._reasons.object(ExitCode.CANNOT_RUN, str(error))
 

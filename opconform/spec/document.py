@@ -45,7 +45,16 @@ def read_documents(path: str | Path, problems: Problems, *, required: bool = Fal
     return [document for document in documents if not document.is_null]
 
 
-def read_tuple(node: Text) -> Sequence[Node]:
+class _ParsedText(Text):
+    """A scalar from a file, where text in parentheses stands for a list."""
+
+    __slots__ = ()
+
+    def sequence(self) -> Sequence[Node] | None:
+        return _read_tuple(self) if self.value.startswith("(") and self.value.endswith(")") else None
+
+
+def _read_tuple(node: Text) -> Sequence[Node]:
     """The items of text such as (4, 8)."""
     documents: list[Node] = []
     problems = Problems()
@@ -133,14 +142,14 @@ class _Composer:
         line, column = self.line + mark.line, self.column + mark.column
         if type(event) is ScalarEvent:
             self.weight += 1 + len(event.value) // _CHARACTERS_PER_VALUE
-            return Text(self.file, line, column, event.value, not event.style and event.tag != _YAML_TAG + "str")
+            return _ParsedText(self.file, line, column, event.value, not event.style and event.tag != _YAML_TAG + "str")
         self._descend(event, depth + 1)
         self.weight += 1
         children = []
         has_tuple = False
         while not isinstance(child := self.next_event(), yaml.CollectionEndEvent):
             children.append(node := self._node(child, depth + 1))
-            has_tuple = has_tuple or (type(node) is Text and node.value[:1] == "(")
+            has_tuple = has_tuple or (isinstance(node, Text) and node.value[:1] == "(")
         is_table = type(event) is MappingStartEvent
         if has_tuple and event.flow_style:
             children = _rejoin_tuples(children, is_table)
@@ -152,7 +161,7 @@ class _Composer:
         pairs: dict[str, tuple[Text, Node]] = {}
         merged: dict[str, tuple[Text, Node]] = {}
         for written, value in zip(children[::2], children[1::2], strict=True):
-            key = written if type(written) is Text else _list_key(written)
+            key = written if isinstance(written, Text) else _list_key(written)
             if key.value == "<<" and key.plain:
                 for source in value.items():
                     for name, inherited in source.entries():
@@ -170,7 +179,7 @@ def _list_key(key: Node) -> Text:
     """An index written as a list, [3, -1], is the key "3, -1"."""
     if not isinstance(key, Items):
         raise key.unexpected("a key")
-    return Text(key.file, key.line, key.column, ", ".join(part.text("a key") for part in key.children), False)
+    return _ParsedText(key.file, key.line, key.column, ", ".join(part.text("a key") for part in key.children), False)
 
 
 def _rejoin_tuples(children: list[Node], is_table: bool) -> list[Node]:
@@ -182,7 +191,7 @@ def _rejoin_tuples(children: list[Node], is_table: bool) -> list[Node]:
         end = _tuple_end(children, place)
         if isinstance(first, Text) and end > place:
             parts = [part.value for part in children[place : end + 1] if isinstance(part, Text) and part.value]
-            first = Text(first.file, first.line, first.column, ", ".join(parts), True)
+            first = _ParsedText(first.file, first.line, first.column, ", ".join(parts), True)
             if is_table and place % 2 != end % 2:
                 end += 1
         elif end < place:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from opconform.core.case import Case, InputSpec, Source
-from opconform.core.dtypes import FLOATS, FORMATS, Array, Shape, integer_range, item_size, numpy_dtype, round_to
+from opconform.core.dtypes import FLOATS, Array, Shape, float_format, integer_range, item_size, numpy_dtype, round_to
 
 _RANDOM_KINDS = frozenset({"uniform", "normal", "integers", "magnitudes", "choice"})
 # Draws that can go straight into their dtype, as most can.
@@ -111,7 +111,7 @@ def map_array(path: str | Path) -> Array:
 def _stored(reals: Any, dtype: str) -> Array:
     """Drawn numbers in the dtype, kept within its range. They may be overwritten."""
     if dtype in FLOATS:
-        largest = FORMATS[dtype].largest
+        largest = float_format(dtype).largest
         reals = np.asarray(reals)
         return round_to(reals.clip(-largest, largest, out=reals), dtype)
     low, high = integer_range(dtype)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from opconform.core.case import Case, InputSpec
-from opconform.core.dtypes import FLOATS, FORMATS, Scalar, Shape, can_hold, integer_range, item_size, widen
+from opconform.core.dtypes import FLOATS, Scalar, Shape, can_hold, float_format, integer_range, item_size, widen
 from opconform.ops.definition import Operator
 from opconform.spec import limits
 from opconform.spec.draw import map_array, parse_index
@@ -92,7 +92,7 @@ def _within(bound: float, dtype: str) -> Scalar:
 
 def _value_misfit(dtype: str, value: Scalar) -> str | None:
     if dtype in FLOATS:
-        largest = FORMATS[dtype].largest
+        largest = float_format(dtype).largest
         if abs(value) <= largest or can_hold(dtype, value):
             return None
         return f"{dtype} cannot hold {value}: its largest value is {largest:.6g}. Use a wider dtype, or write inf."

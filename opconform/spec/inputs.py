@@ -170,7 +170,7 @@ def _pair(node: Node, form: str, lengths: tuple[int, ...] = (2,)) -> tuple[int |
 
 def _require_finite(items: Iterable[Node]) -> None:
     for item in items:
-        if not abs(item.number()) <= dtypes.FORMATS["float64"].largest:
+        if not abs(item.number()) <= dtypes.float_format("float64").largest:
             raise item.unexpected("a finite number")
 
 

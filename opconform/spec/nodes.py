@@ -179,18 +179,12 @@ class Text(Node):
     def switch(self) -> bool | None:
         return _SWITCHES.get(self.value.lower())
 
-    def sequence(self) -> Sequence[Node] | None:
-        if not (self.value.startswith("(") and self.value.endswith(")")):
-            return None
-        from opconform.spec.document import read_tuple  # the reader is built from this module's classes
-
-        return read_tuple(self)
-
     def words(self) -> Sequence[Node]:
         if not self.plain or "," not in self.value or self.value.startswith("("):
             return self.items()
         return [
-            Text(self.file, self.line, self.column + word.start(), word[0], True) for word in _WORD.finditer(self.value)
+            type(self)(self.file, self.line, self.column + word.start(), word[0], True)
+            for word in _WORD.finditer(self.value)
         ]
 
     def data(self) -> Any:

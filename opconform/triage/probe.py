@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from opconform.checks.dispatch import variant_of, verdict_of
-from opconform.checks.trial import Trial
-from opconform.checks.verdict import Verdict
+from opconform.compare.verdict import Verdict
 from opconform.core.backend import Description
 from opconform.core.case import Case, Check
-from opconform.core.exchange import Callee, Reply, Request
+from opconform.core.exchange import BackendHandle, Reply, Request
 from opconform.core.result import Evidence
+from opconform.expected.drawn_case import DrawnCase
 from opconform.triage.symptom import Symptom
 
 
@@ -17,13 +17,13 @@ class Observation:
     """One check, with the calls that it made, in order."""
 
     check: Check
-    trial: Trial
+    drawn: DrawnCase
     verdict: Verdict
     exchanges: list[tuple[Request, Reply]]
 
     @property
     def case(self) -> Case:
-        return self.trial.case
+        return self.drawn.case
 
     @property
     def evidence(self) -> Evidence:
@@ -44,23 +44,23 @@ class Observation:
 
 
 class _Recorder:
-    def __init__(self, callee: Callee) -> None:
-        self._callee = callee
-        self.label = callee.label
+    def __init__(self, handle: BackendHandle) -> None:
+        self._handle = handle
+        self.label = handle.label
         self.exchanges: list[tuple[Request, Reply]] = []
 
     @property
     def description(self) -> Description:
-        return self._callee.description
+        return self._handle.description
 
     def invoke(self, request: Request) -> Reply:
-        reply = self._callee.invoke(request)
+        reply = self._handle.invoke(request)
         self.exchanges.append((request, reply))
         return reply
 
 
-def observe(case: Case, check: Check, seed: int, callee: Callee) -> Observation:
-    """A gradient check is of the case's first set of inputs. Raises Refusal."""
-    trial, recorder = Trial(case, seed), _Recorder(callee)
-    verdict = verdict_of(trial, recorder, check, variant_of(case.grad[0]) if check == "gradient" else "")
-    return Observation(check, trial, verdict, recorder.exchanges)
+def observe(case: Case, check: Check, seed: int, handle: BackendHandle) -> Observation:
+    """A gradient check is of the case's first set of inputs. Raises InvalidCase."""
+    drawn, recorder = DrawnCase(case, seed), _Recorder(handle)
+    verdict = verdict_of(drawn, recorder, check, variant_of(case.grad[0]) if check == "gradient" else "")
+    return Observation(check, drawn, verdict, recorder.exchanges)

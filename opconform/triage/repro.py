@@ -18,8 +18,8 @@ from opconform.ops.registry import get_operator
 from opconform.report.files import replace_files
 from opconform.report.rerun import plugin_words, seed_words
 from opconform.report.text import LONGEST_MESSAGE, check_name, listed, shorten, version_names
-from opconform.runner.callee import IsolatedCallee
-from opconform.runner.labels import parse_label
+from opconform.runner.isolation.backend_argument import parse_backend_argument
+from opconform.runner.isolation.handle import IsolatedHandle
 from opconform.spec.spelling import suggest
 from opconform.triage.script.assemble import SIGNATURE
 from opconform.triage.script.choose import SCRIPT, SPEC, Script, choose_script
@@ -58,7 +58,7 @@ def find_failures(
         result
         for result in results
         if result.case
-        and backend in (None, result.backend, parse_label(result.backend).name)
+        and backend in (None, result.backend, parse_backend_argument(result.backend).name)
         and check in (None, result.check)
         and variant in (None, result.variant)
     ]
@@ -76,13 +76,13 @@ def reproduce(
     _refuse_overwriting(out, [SCRIPT, SPEC])
     timeout = timeout or _timeout_of(result)
     rerun = ["-b", label, "--no-known", *plugin_words(plugins), *seed_words(seed)]
-    with closing(IsolatedCallee(label, timeout)) as callee:
-        if (shrunk := shrink(case, result, callee, seed, seconds, "minimal")) is None:
+    with closing(IsolatedHandle(label, timeout)) as handle:
+        if (shrunk := shrink(case, result, handle, seed, seconds, "minimal")) is None:
             return None
         seen = shrunk.smallest
         if seen.evidence.kind == "timeout":
             rerun += ["--timeout", f"{timeout:g}"]
-        facts = [*version_names(callee.description.versions), callee.description.device]
+        facts = [*version_names(handle.description.versions), handle.description.device]
         comments = [
             f"{seen.case.id} fails its {seen.check} check:",
             shorten(seen.verdict.message, LONGEST_MESSAGE),
@@ -90,7 +90,7 @@ def reproduce(
             f"Found in {case.id}.",
         ]
         spec = {path.name: content for path, content in spec_files([seen.case], out / SPEC, comments).items()}
-        script = choose_script(seen, callee, timeout, comments, spec, rerun)
+        script = choose_script(seen, handle, timeout, comments, spec, rerun)
     files = {**spec, **script.files}
     _refuse_overwriting(out, list(files))
     replace_files({out / name: [content] for name, content in files.items()})

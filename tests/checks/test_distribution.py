@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from opconform.checks.statistics import dependence, frequencies
+from opconform.compare.statistics import dependence, frequencies
 from opconform.ops.laws import Normal, Uniform
 from opconform_numpy import NumpyBackend
 from support.in_process import results_of

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from opconform.checks import audit
+from opconform.checks import validate_case
 from opconform.core.case import Source, Tolerance
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.registry import get_operator
@@ -97,7 +97,9 @@ def test_a_literal_is_checked_where_the_reference_judges_nothing():
     ],
 )
 def test_the_reference_audits_a_case(draft, cause):
-    found = audit(resolve(get_operator("norm"), Draft("test", inputs={"x": listed(3.0, 4.0)}, **draft), "float32"), 0)
+    found = validate_case(
+        resolve(get_operator("norm"), Draft("test", inputs={"x": listed(3.0, 4.0)}, **draft), "float32"), 0
+    )
     assert found is None if cause is None else cause in found
 
 
@@ -105,7 +107,7 @@ def test_the_reference_audits_a_case(draft, cause):
 @pytest.mark.parametrize(("residual", "agrees"), [(0.1, True), (0.11, False)])
 def test_a_literal_may_be_worked_from_the_inputs_as_typed(dtype, residual, agrees):
     draft = Draft("test", inputs={"x": listed(100.1), "y": listed(100.2)}, expect={"residual": [residual]})
-    assert (audit(resolve(get_operator("huber_loss"), draft, dtype), 0) is None) == agrees
+    assert (validate_case(resolve(get_operator("huber_loss"), draft, dtype), 0) is None) == agrees
 
 
 def test_a_kernel_without_state_is_not_said_to_remember():

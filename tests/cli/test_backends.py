@@ -1,4 +1,4 @@
-from opconform.runner.loading import installed_backends
+from opconform.runner.isolation.loading import installed_backends
 from support.runs import unruly
 
 

@@ -12,7 +12,7 @@ def shards(repository, tmp_path, monkeypatch):
     files = [tmp_path / f"shards/{index}/report.json" for index in (1, 2)]
     for file in files:
         file.parent.mkdir(parents=True)
-        shutil.copy(repository / f"tests/report/format_1/shard-{file.parent.name}.json", file)
+        shutil.copy(repository / f"tests/release/format_1/shard-{file.parent.name}.json", file)
     monkeypatch.chdir(tmp_path)
     return files
 

@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 import pytest
 
-from opconform.checks import audit
+from opconform.checks import validate_case
 from opconform.importers.folder import write_folder
 from opconform.importers.model import import_model
 from opconform.importers.model_file import Choices
@@ -36,7 +36,7 @@ encoder (int64[batch, length] ids) => (y)
 def cases_of(folder, path, **choices):
     imported = import_model(path, Choices(**choices))
     write_folder(imported, folder / "specs")
-    return imported, load_cases([folder / "specs"], audit=lambda case: audit(case, 0))
+    return imported, load_cases([folder / "specs"], audit=lambda case: validate_case(case, 0))
 
 
 def shapes(cases, op):
@@ -92,7 +92,7 @@ def test_indices_that_come_from_data_are_drawn_within_range(tmp_path):
     }"""
     imported, cases = cases_of(tmp_path, saved(tmp_path, graph))
     assert len(cases) == 5 and not imported.left_out
-    assert [audit(case, seed) for case in cases for seed in range(10)] == [None] * 50
+    assert [validate_case(case, seed) for case in cases for seed in range(10)] == [None] * 50
 
 
 def test_nodes_differ_by_shape_attribute_dtype_and_lone_constant(tmp_path):

@@ -8,9 +8,9 @@ import onnx
 import pytest
 from onnx.backend.test.case.test_case import TestCase as OnnxCase
 
-from opconform.checks.tracing import plain_outputs
-from opconform.checks.trial import Trial
-from opconform.core.dtypes import FLOATS, FORMATS
+from opconform.core.dtypes import FLOATS, float_format
+from opconform.expected.drawn_case import DrawnCase
+from opconform.expected.tracing import plain_outputs
 from opconform.importers.node_cases import DISAGREES, RANDOM, ROUGH, import_node_cases
 from opconform.ops.registry import all_operators, find_operator, fold
 from opconform.spec.load import load_cases
@@ -94,9 +94,9 @@ def test_the_references_agree_even_where_the_checks_judge_nothing(imported):
     differing = set()
     for case in imported.cases:
         if case.expect:
-            trial = Trial(case, 0)
-            outputs = trial.once(lambda it: plain_outputs(it, it.arguments()))
-            for name, dtype, ours in zip(case.outputs, trial.output_dtypes, outputs, strict=True):
+            drawn = DrawnCase(case, 0)
+            outputs = drawn.cached(lambda it: plain_outputs(it, it.arguments()))
+            for name, dtype, ours in zip(case.outputs, drawn.output_dtypes, outputs, strict=True):
                 if name in case.expect and not _close(ours, case.expect[name], dtype):
                     differing.add(case.name)
     assert differing == WITHIN_THE_ALLOWANCE_ONLY
@@ -108,7 +108,7 @@ def _close(ours, literal, dtype):
     ours, theirs = ours.astype(float).ravel(), np.array(literal, float).ravel()
     # ONNX computes in the dtype, so its error goes with the largest terms.
     scale = np.abs(theirs[np.isfinite(theirs)]).max(initial=0)
-    tolerance = max(8 * FORMATS[dtype].roundoff, 1e-5)
+    tolerance = max(8 * float_format(dtype).roundoff, 1e-5)
     return np.allclose(ours, theirs, rtol=tolerance, atol=tolerance * scale, equal_nan=True)
 
 

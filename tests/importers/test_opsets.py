@@ -7,8 +7,8 @@ import onnx
 import onnxruntime
 import pytest
 
-from opconform.checks.tracing import plain_outputs
-from opconform.checks.trial import Trial
+from opconform.expected.drawn_case import DrawnCase
+from opconform.expected.tracing import plain_outputs
 from opconform.importers.model import import_model
 from opconform.importers.model_file import Choices
 from opconform.importers.node import Tensor, opsets_of, read_node, schema_of
@@ -59,8 +59,8 @@ def _converted_outputs(opset, statement, feeds):
     inputs = [Tensor.of(feeds[name]) if name else None for name in proto.input]
     node = read_node(proto, schema_of(proto, opsets_of(model)), inputs, [None] * len(proto.output))
     translation = translate(operator_for(proto), node)
-    trial = Trial(translation.case(translation.draft("case", lambda *_: True)), 0)
-    return model, trial.once(lambda it: plain_outputs(it, it.arguments()))
+    drawn = DrawnCase(translation.case(translation.draft("case", lambda *_: True)), 0)
+    return model, drawn.cached(lambda it: plain_outputs(it, it.arguments()))
 
 
 @pytest.mark.parametrize(("opset", "statement", "inputs"), CONVERTED, ids=[f"{it[0]}: {it[1]}" for it in CONVERTED])

@@ -5,10 +5,10 @@ import pytest
 from opconform import Description
 from opconform.core.errors import SpecError
 from opconform.core.result import Evidence, Result
-from opconform.runner.known.ledger import Ledger
+from opconform.runner.isolation.backend_argument import parse_backend_argument
+from opconform.runner.known.failures import KnownFailures
 from opconform.runner.known.read import read_entries
 from opconform.runner.known.update import update_file
-from opconform.runner.labels import parse_label
 from support.runs import UNRULY, case_id, statuses, unruly, write_spec
 
 LABEL = "ort:provider=cpu"
@@ -16,9 +16,9 @@ FACTS = Description(versions={"onnxruntime": "1.32.0.dev5+cpu", "onnx": "9"}, tr
 
 
 def judge(file, *results):
-    ledger = Ledger({LABEL: FACTS}, read_entries([file]), {})
-    ledger.apply(results)
-    return ledger
+    known_failures = KnownFailures({LABEL: FACTS}, read_entries([file]), {})
+    known_failures.apply(results)
+    return known_failures
 
 
 def result(status="fail", name="div/edge[int32,4]", kind="values"):
@@ -90,7 +90,7 @@ def test_an_entry_names_a_file_however_its_path_is_spelt(tmp_path, monkeypatch, 
         (tmp_path / file).write_text(f"known: [{{case: '*', backend: '{written}', reason: r}}]")
     monkeypatch.chdir(tmp_path / "below")
     (entry,) = read_entries(["../ci/known.yaml"])
-    assert entry.applies_to(parse_label(given).seen_from(Path()), FACTS) == applies
+    assert entry.applies_to(parse_backend_argument(given).seen_from(Path()), FACTS) == applies
 
 
 def test_a_bare_list_is_told_where_it_belongs(tmp_path):

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from opconform.checks import audit
+from opconform.checks import validate_case
 from opconform.core.case import Source, Tolerance
 from opconform.core.errors import Location, SpecError, UsageError
 from opconform.spec.draw import draw_inputs
@@ -247,7 +247,7 @@ def test_expected_outputs_may_be_in_a_file(tmp_path):
     def loaded(out):
         spec = tmp_path / "spec.yaml"
         spec.write_text(f"op: relu\ncases:\n- inputs: {{x: {{values: [[-1, 2]]}}}}\n  expect: {{out: {out}}}\n")
-        return load_cases([spec], audit=lambda case: audit(case, 0))
+        return load_cases([spec], audit=lambda case: validate_case(case, 0))
 
     assert loaded("{file: right.npy}")[0].expect == {"out": [[0, 2]]}
     for out, cause in [

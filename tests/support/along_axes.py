@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from opconform.checks.chain_rule import chain_rule_gradients
-from opconform.checks.cotangents import cotangents_of
-from opconform.checks.expected_outputs import expected_outputs
-from opconform.checks.trial import Trial
 from opconform.core.case import Source
+from opconform.core.numerics import Numerics
+from opconform.expected.cotangents import cotangents_of
+from opconform.expected.drawn_case import DrawnCase
+from opconform.expected.gradients import chain_rule_gradients
+from opconform.expected.outputs import expected_outputs
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.registry import get_operator
 from opconform.spec.resolve import resolve
@@ -20,15 +21,15 @@ class reference:
         arrays = [np.array(x, object) for x in inputs]
         drafts = [InputDraft(Source("values", tuple(x.flat)), x.shape) for x in arrays]
         draft = Draft("test", attrs=attrs, inputs=dict(zip(operator.inputs, drafts, strict=False)), outputs=outputs)
-        self.trial = Trial(resolve(operator, draft, dtype), seed=0)
-        self.outputs = self.trial.once(expected_outputs, None).arrays
+        self.drawn = DrawnCase(resolve(operator, draft, dtype), seed=0)
+        self.outputs = self.drawn.cached(expected_outputs, Numerics()).arrays
 
     def gradients(self):
-        return self.trial.once(chain_rule_gradients, None).arrays
+        return self.drawn.cached(chain_rule_gradients, Numerics()).arrays
 
     def gradient_by_one_output(self):
         """Of the first input, where the output has one element."""
-        return self.gradients()[0].values / float(cotangents_of(self.trial, None)[0].item())
+        return self.gradients()[0].values / float(cotangents_of(self.drawn, Numerics())[0].item())
 
 
 def judged(op, *inputs, **options):

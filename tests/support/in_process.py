@@ -6,7 +6,7 @@ from opconform.checks import run_case
 from opconform.core.backend import Description
 from opconform.ops.draft import Draft
 from opconform.ops.registry import get_operator
-from opconform.runner.answer import answer
+from opconform.runner.isolation.invoke import invoke_backend
 from opconform.spec.load import load_cases, shipped_suite
 from opconform.spec.resolve import resolve
 
@@ -14,13 +14,13 @@ SUPPORT = Path(__file__).parent
 
 
 class Local:
-    """A backend object as a Callee."""
+    """A backend object as a BackendHandle."""
 
     def __init__(self, backend, label="local", description=None):
         self.backend, self.label, self.description = backend, label, description or Description()
 
     def invoke(self, request):
-        return answer(self.backend, request)
+        return invoke_backend(self.backend, request)
 
 
 def shipped_cases(op):

@@ -13,8 +13,8 @@ import click
 import yaml
 
 from opconform.cli import main
-from opconform.runner.labels import parse_label
-from opconform.runner.loading import installed_backends
+from opconform.runner.isolation.backend_argument import parse_backend_argument
+from opconform.runner.isolation.loading import installed_backends
 from opconform.runner.plan import Selection
 from support.manual import ROOT
 
@@ -127,5 +127,5 @@ def parse_command(words):
     given = command.make_context(command.name, arguments).params
     names = Selection(ops=given.get("ops", ()), dtypes=given.get("dtypes", ()))
     _ = names.op_names, names.dtype_names  # each raises for a name that does not exist
-    for label in map(parse_label, given.get("backends", ())):
+    for label in map(parse_backend_argument, given.get("backends", ())):
         assert label.file or label.name in installed_backends(), label.name

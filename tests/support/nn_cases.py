@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from opconform.checks.expected_outputs import expected_outputs
-from opconform.checks.trial import Trial
 from opconform.core.case import Source
+from opconform.core.numerics import Numerics
+from opconform.expected.drawn_case import DrawnCase
+from opconform.expected.outputs import expected_outputs
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.registry import get_operator
 from opconform.spec.resolve import resolve
@@ -17,11 +18,11 @@ def trial_of(op, inputs, dtype="float64", outputs=None, **attrs):
         own = "bool" if array.dtype == bool and name == "attn_mask" else None
         drafts[name] = InputDraft(Source("values", tuple(array.ravel().tolist())), array.shape, own)
     case = resolve(get_operator(op), Draft("literal", attrs=attrs, inputs=drafts, outputs=outputs), dtype)
-    return Trial(case, 0)
+    return DrawnCase(case, 0)
 
 
 def expectations(*arguments, **attrs):
-    return trial_of(*arguments, **attrs).once(expected_outputs, None).arrays
+    return trial_of(*arguments, **attrs).cached(expected_outputs, Numerics()).arrays
 
 
 def judged(op, inputs, dtype="float64", place=0, **attrs):

@@ -10,7 +10,8 @@ import numpy as np
 from opconform.core import dtypes
 from opconform.core.serialise import case_to_json
 from opconform.ops.attributes import DTypeName, Element
-from opconform.ops.definition import Family, Input, Output, operator
+from opconform.ops.decorator import operator
+from opconform.ops.definition import Family, Input, Output
 from opconform.ops.draft import Draft
 
 

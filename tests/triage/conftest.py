@@ -9,7 +9,7 @@ from opconform.checks import run_case
 from opconform.ops.draft import Draft
 from opconform.ops.registry import get_operator
 from opconform.spec.resolve import resolve
-from support.callees import start_backend
+from support.handles import start_backend
 
 # With None in sys.modules, an import fails as it does where the package is not installed.
 _WITHOUT = "import sys\nsys.modules.update(dict.fromkeys({!r}))\n"
@@ -45,8 +45,8 @@ def failure_of():
     """The first failing result of a case on a backend in a process of its own."""
 
     def find(label, op, dtype="float32", *, timeout=60, **draft):
-        with start_backend(label, timeout=timeout) as callee:
-            results = run_case(resolve(get_operator(op), Draft("big", **draft), dtype), 0, [callee])
+        with start_backend(label, timeout=timeout) as handle:
+            results = run_case(resolve(get_operator(op), Draft("big", **draft), dtype), 0, [handle])
         return next(result for result in results if result.case)
 
     return find

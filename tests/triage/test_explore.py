@@ -7,18 +7,18 @@ import time
 
 import pytest
 
-from opconform.checks import audit, run_case
+from opconform.checks import run_case, validate_case
 from opconform.core.serialise import case_to_json
 from opconform.ops.registry import all_operators, get_operator
 from opconform.spec.load import load_cases
 from opconform.spec.write import spec_text
-from opconform.triage.explore.breed import breed
+from opconform.triage.explore.mutate import mutants
 from support.faults import CORRECT
 from support.in_process import SUPPORT, Local
 
 
 def bred(op, dtype, count, seed=0):
-    return [it.case for it in itertools.islice(breed(get_operator(op), dtype, seed), count)]
+    return [it.case for it in itertools.islice(mutants(get_operator(op), dtype, seed), count)]
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def test_every_operator_yields_valid_cases_that_a_spec_can_hold(tmp_path):
     cases = [case for it in operators for case in bred(it.name, it.dtypes[-1], 1)]
     assert len(cases) == len(operators)
     (tmp_path / "all.yaml").write_text(spec_text(cases))
-    loaded = load_cases([tmp_path / "all.yaml"], audit=lambda case: audit(case, 0))
+    loaded = load_cases([tmp_path / "all.yaml"], audit=lambda case: validate_case(case, 0))
     assert [case.id for case in loaded] == [case.id for case in cases]
 
 

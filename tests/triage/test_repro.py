@@ -60,7 +60,7 @@ def test_a_tail_bug_in_a_large_case_comes_down_to_a_few_dozen_elements(opconform
 def test_a_call_that_never_returns_is_shrunk_too(fault, says, kernels, failure_of, run_script, tmp_path):
     draft = {**WITH_NAN, "shape": (5,), "inputs": {"x": InputDraft(overrides=(("1", math.nan),))}}
     done = repro(failure_of(kernels(fault), "huber_loss", timeout=0.5, **draft), tmp_path / "bug", timeout=0.5)
-    x, y = done.shrunk.smallest.trial.inputs
+    x, y = done.shrunk.smallest.drawn.inputs
     assert (str(x.tolist()), y.tolist()) == ("[0.0, nan, 0.0]", [0, 0, 0])
     script = run_script(tmp_path / "bug")
     assert (done.script.shows_fault, script.returncode) == (True, 1)

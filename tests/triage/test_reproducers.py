@@ -32,10 +32,10 @@ CALLS = [
 @pytest.mark.parametrize(("op", "dtype", "check", "draft"), CALLS)
 def test_the_code_gives_what_the_backend_gives(backend, op, dtype, check, draft, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", [*sys.path])
-    callee = Local(backend())
-    seen = observe(resolve(get_operator(op), draft, dtype), check, 0, callee)
+    handle = Local(backend())
+    seen = observe(resolve(get_operator(op), draft, dtype), check, 0, handle)
     assert seen.verdict.status == "pass"
-    written = callee.invoke(replace(seen.exchanges[0][0], as_reproducer=True)).reproducer
+    written = handle.invoke(replace(seen.exchanges[0][0], as_reproducer=True)).reproducer
     for name, content in {**written.files, "code.py": module_text(written.source).encode()}.items():
         (tmp_path / name).write_bytes(content)
     if backend is OrtBackend:

@@ -85,9 +85,9 @@ def exit_code_of(path):
 def assert_tells_wrong_from_right(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(sys, "path", [*sys.path])
 
-    def check(callee, case, check, says):
-        seen = observe(replace(case, samples=0), check, 0, callee)
-        script = next(candidate_scripts(seen, callee, 60, ["a line\nimport this"], []))
+    def check(handle, case, check, says):
+        seen = observe(replace(case, samples=0), check, 0, handle)
+        script = next(candidate_scripts(seen, handle, 60, ["a line\nimport this"], []))
         for file, content in script.files.items():
             (tmp_path / file).write_bytes(content)
         path = tmp_path / "repro.py"
@@ -108,9 +108,9 @@ def assert_tells_wrong_from_right(tmp_path, capsys, monkeypatch):
 
 @pytest.mark.parametrize(("name", "dtype", "draft", "says"), FAILURES, ids=[row[0] for row in FAILURES])
 def test_it_fails_on_the_wrong_kernel_alone(name, dtype, draft, says, assert_tells_wrong_from_right):
-    fault, callee = FAULTS[name], Local(Planted(name), f"{SUPPORT / 'faults.py'}:Planted:fault={name}")
+    fault, handle = FAULTS[name], Local(Planted(name), f"{SUPPORT / 'faults.py'}:Planted:fault={name}")
     assert_tells_wrong_from_right(
-        callee, resolve(get_operator(fault.op), Draft("test", **draft), dtype), fault.check, says
+        handle, resolve(get_operator(fault.op), Draft("test", **draft), dtype), fault.check, says
     )
 
 
@@ -125,5 +125,5 @@ def test_it_fails_on_the_wrong_kernel_alone(name, dtype, draft, says, assert_tel
     ],
 )
 def test_a_discrete_law_is_tested_too(op, draft, says, project, assert_tells_wrong_from_right):
-    callee = Local(runpy.run_path(str(project / "samplers.py"))["Skewed"](), f"{project / 'samplers.py'}:Skewed")
-    assert_tells_wrong_from_right(callee, resolve(get_operator(op), draft, "float32"), "distribution", says)
+    handle = Local(runpy.run_path(str(project / "samplers.py"))["Skewed"](), f"{project / 'samplers.py'}:Skewed")
+    assert_tells_wrong_from_right(handle, resolve(get_operator(op), draft, "float32"), "distribution", says)

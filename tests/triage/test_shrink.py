@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from opconform.checks import audit, run_case
+from opconform.checks import run_case, validate_case
 from opconform.core.case import Source
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.registry import get_operator
@@ -38,14 +38,14 @@ def smallest(tmp_path):
     """Shrinks a case, and checks that its spec loads back to a valid case that fails alike."""
 
     def shrink(backend, op, check="output", dtype="float32", **draft):
-        callee, case = Local(backend), resolve(get_operator(op), Draft("big", **draft), dtype)
-        start = observe(case if check == "gradient" else replace(case, grad=()), check, 0, callee)
+        handle, case = Local(backend), resolve(get_operator(op), Draft("big", **draft), dtype)
+        start = observe(case if check == "gradient" else replace(case, grad=()), check, 0, handle)
         assert start.verdict.status == "fail"
-        shrunk = exhaust(Search(start, "minimal", lambda it: observe(it, check, 0, callee), math.inf))
+        shrunk = exhaust(Search(start, "minimal", lambda it: observe(it, check, 0, handle), math.inf))
         for path, content in spec_files([shrunk.smallest.case], tmp_path / "minimal.yaml", []).items():
             path.write_bytes(content)
-        (loaded,) = load_cases([tmp_path / "minimal.yaml"], audit=lambda it: audit(it, 0))
-        (result,) = [it for it in run_case(loaded, 0, [callee]) if it.check == check]
+        (loaded,) = load_cases([tmp_path / "minimal.yaml"], audit=lambda it: validate_case(it, 0))
+        (result,) = [it for it in run_case(loaded, 0, [handle]) if it.check == check]
         assert (result.id, result.message) == (shrunk.smallest.case.id, shrunk.smallest.verdict.message)
         assert result.evidence.kind == start.evidence.kind
         return shrunk.smallest
@@ -60,19 +60,19 @@ def shapes(seen):
 def test_a_threshold_is_found_exactly(smallest):
     seen = smallest(Spoilt(lambda call: call.inputs[0].shape[-1] > 700), "relu", shape=(5, 3, 1000))
     assert shapes(seen) == [(701,)]
-    assert not seen.trial.inputs[0].any()
+    assert not seen.drawn.inputs[0].any()
 
 
 def test_one_element_is_found_in_the_middle_without_a_hint_of_where_it_is(smallest):
     inputs = {"x": InputDraft(overrides=(("37, 211", -math.inf),))}
     seen = smallest(Planted("has_inf_misses_minus_infinity"), "has_inf", shape=(100, 300), inputs=inputs)
-    assert seen.trial.inputs[0].tolist() == [-math.inf]
+    assert seen.drawn.inputs[0].tolist() == [-math.inf]
 
 
 def test_two_elements_far_apart_are_brought_together(smallest):
     inputs = {"x": InputDraft(overrides=(("17", math.inf), ("800", math.nan)))}
     seen = smallest(Planted("has_inf_takes_a_maximum_that_nan_poisons"), "has_inf", shape=(1000,), inputs=inputs)
-    assert str(seen.trial.inputs[0].tolist()) == "[inf, nan]"
+    assert str(seen.drawn.inputs[0].tolist()) == "[inf, nan]"
 
 
 def test_tied_axes_shrink_together_though_all_have_one_length(smallest):
@@ -113,7 +113,7 @@ def test_indices_follow_the_elements_that_they_name(smallest):
         "indices": InputDraft(Source("values", (3, -17, 39))),
     }
     seen = smallest(Spoilt(lambda call: call.inputs[0][call.inputs[1]] == 7), "gather", inputs=inputs)
-    assert [array.tolist() for array in seen.trial.inputs] == [[7.0], [0]]
+    assert [array.tolist() for array in seen.drawn.inputs] == [[7.0], [0]]
 
 
 def test_invalid_input_stays_invalid_for_the_same_reason(smallest):
@@ -132,14 +132,14 @@ def test_a_random_operator_keeps_a_seed_and_loses_its_size(smallest):
 def test_the_bits_of_a_signalling_nan_survive(smallest):
     inputs = {"x": InputDraft(Source("bits", (0x3F800000, 0x7F800001, 0)))}
     seen = smallest(Planted("isnan_tests_only_the_quiet_bit"), "isnan", shape=(99,), inputs=inputs)
-    assert seen.trial.inputs[0].view(np.uint32).tolist() == [0x7F800001]
+    assert seen.drawn.inputs[0].view(np.uint32).tolist() == [0x7F800001]
 
 
 def test_a_wide_integer_keeps_its_digits(smallest):
     inputs = {"x0": InputDraft(Source("cycle", (5, 2**53 + 1, -7)))}
     fault = Planted("concat_passes_int64_through_float64")
     seen = smallest(fault, "concat", dtype="int64", shape=(20,), attrs={"axis": 0}, inputs=inputs)
-    assert seen.trial.inputs[0].tolist() == [2**53 + 1]
+    assert seen.drawn.inputs[0].tolist() == [2**53 + 1]
 
 
 def test_the_search_does_not_slip_to_another_bug(smallest):
@@ -147,7 +147,7 @@ def test_the_search_does_not_slip_to_another_bug(smallest):
         return np.where(call.inputs[0] == 0, np.nan, call.inputs[0] > 1.5)
 
     seen = smallest(Spoilt(two_bugs), "relu", shape=(40,))
-    assert seen.trial.inputs[0].tolist() == [2.0]
+    assert seen.drawn.inputs[0].tolist() == [2.0]
 
 
 @pytest.mark.parametrize("dtype", ["bfloat16", "int64"])
@@ -162,7 +162,7 @@ def test_data_too_long_for_a_spec_goes_to_a_file(dtype, tmp_path):
 
 
 def test_a_search_out_of_time_keeps_what_it_has():
-    callee = Local(Spoilt(lambda call: 1))
-    start = observe(resolve(get_operator("relu"), Draft("big", (9, 9)), "float32"), "output", 0, callee)
-    shrunk = exhaust(Search(start, "minimal", lambda it: observe(it, "output", 0, callee), -1))
+    handle = Local(Spoilt(lambda call: 1))
+    start = observe(resolve(get_operator("relu"), Draft("big", (9, 9)), "float32"), "output", 0, handle)
+    shrunk = exhaust(Search(start, "minimal", lambda it: observe(it, "output", 0, handle), -1))
     assert (shrunk.smallest, shrunk.finished) == (start, False)

@@ -20,19 +20,19 @@ def command(named: tuple[str, ...]) -> None:
     A BACKEND is what `run --backend` takes. The exit code is 3 if one that is named cannot start.
     """
     from opconform.report.text import printable_lines
-    from opconform.runner.callee import STARTUP_SECONDS, CannotStart, IsolatedCallee
-    from opconform.runner.loading import installed_backends
+    from opconform.runner.isolation.handle import STARTUP_SECONDS, CannotStart, IsolatedHandle
+    from opconform.runner.isolation.loading import installed_backends
 
     labels = named or installed_backends()
     width = max(map(len, labels), default=0) + 2
     all_started = True
     with ExitStack() as cleanup:
-        for callee in [cleanup.enter_context(closing(IsolatedCallee(label, STARTUP_SECONDS))) for label in labels]:
+        for handle in [cleanup.enter_context(closing(IsolatedHandle(label, STARTUP_SECONDS))) for label in labels]:
             try:
-                facts = _facts(callee.description)
+                facts = _facts(handle.description)
             except CannotStart as failure:
                 facts, all_started = f"cannot start: {failure.remedy}", False
-            click.echo(printable_lines(callee.label.ljust(width) + facts.replace("\n", "\n" + " " * width)))
+            click.echo(printable_lines(handle.label.ljust(width) + facts.replace("\n", "\n" + " " * width)))
     if named and not all_started:
         sys.exit(ExitCode.CANNOT_RUN)
 

@@ -18,10 +18,10 @@ def command(plugins: tuple[str, ...], seed: int, **filters: Any) -> None:
     The reference is run on each case that a spec states, to see that it accepts the case and agrees with `expect`.
     A plugin's reference is run on the cases of sweeps too.
     """
-    from opconform.checks.audit import audit_plugins
+    from opconform.checks.validation import validate_plugins
     from opconform.report.text import counted
 
     plan = plan_or_exit(filters, plugins, audit_seed=seed)
-    audit_plugins(plan.cases, seed)
+    validate_plugins(plan.cases, seed)
     files = {case.origin.file for case in plan.cases if case.origin}
     click.echo(f"Valid: {counted(len(plan.cases), 'case')} in {counted(len(files), 'file')}.")

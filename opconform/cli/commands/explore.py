@@ -34,7 +34,7 @@ def command(**given: Any) -> None:
     Failures are grouped by likely cause, and each group's example is shrunk and saved as a spec. The exit codes are
     those of `opconform run`.
     """
-    from opconform.runner.lifetime import limit_reference_threads
+    from opconform.runner.isolation.lifetime import limit_reference_threads
 
     limit_reference_threads()
 

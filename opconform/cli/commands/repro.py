@@ -67,7 +67,7 @@ def command(
         2  bad usage, or the report has no such failure
         3  the backend cannot start
     """
-    from opconform.runner.lifetime import limit_reference_threads
+    from opconform.runner.isolation.lifetime import limit_reference_threads
 
     limit_reference_threads()
 

@@ -60,7 +60,7 @@ def command(**given: Any) -> None:
       130  interrupted
     """
     from opconform.core.collector import no_cycle_collection
-    from opconform.runner.lifetime import limit_reference_threads
+    from opconform.runner.isolation.lifetime import limit_reference_threads
 
     if given["in_process"] and given["scheduler"]:
         raise click.UsageError("--in-process and --scheduler exclude each other.")

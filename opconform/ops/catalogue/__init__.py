@@ -1,1 +1,1 @@
-"""The built-in operators, one module for each group. Every module here is imported on first use."""
+"""The built-in operators, grouped as the shipped specs are. Every module here is imported on first use."""

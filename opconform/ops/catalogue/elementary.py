@@ -7,8 +7,9 @@ from functools import partial
 import numpy as np
 import scipy
 
-from opconform.core.dtypes import FORMATS
-from opconform.ops.definition import Input, Operator, Tensor, operator
+from opconform.core.dtypes import float_format
+from opconform.ops.decorator import operator
+from opconform.ops.definition import Input, Operator, Tensor
 from opconform.ops.draft import Draft
 from opconform.ops.families.derived import without_gradients
 from opconform.ops.families.edges import drawn, edge, neighbours
@@ -24,7 +25,7 @@ def _quarter_turns(operator: Operator, dtype: str) -> Iterator[Draft]:
 
 def _alike_in_size(operator: Operator, dtype: str) -> Iterator[Draft]:
     """Both operands count only where they are close, and there the squares or exponentials may leave the range."""
-    limits = FORMATS[dtype]
+    limits = float_format(dtype)
     small, large = math.sqrt(limits.smallest_normal), math.sqrt(limits.largest)
     judged = dtype == "float16"  # whose kernels have float32's range to work in
     for name, sizes in (("both-small", (small / 64, small * 16)), ("both-large", (large / 16, large * 64))):

@@ -7,8 +7,9 @@ import numpy as np
 
 from opconform.core.case import Source
 from opconform.core.dtypes import ALL, FLOATS, INTEGERS, NUMBERS, integer_range, item_size
-from opconform.ops.definition import Exact, Input, Output, Setting, Tensor, operator
-from opconform.ops.families.arithmetic import SHIFT, close_pairs, telling_scalars
+from opconform.ops.decorator import operator
+from opconform.ops.definition import Exact, Input, Output, Setting, Tensor
+from opconform.ops.families.arithmetic.basic import SHIFT, close_pairs, telling_scalars
 from opconform.ops.families.elementwise import BROADCASTING, ELEMENTWISE
 
 # The first dtype gets the sweeps in which the dtype plays no part.

@@ -8,7 +8,8 @@ import numpy as np
 
 from opconform.bounds import plain
 from opconform.core.dtypes import NUMBERS, Array
-from opconform.ops.definition import Exact, Operator, Output, Setting, Tensor, operator
+from opconform.ops.decorator import operator
+from opconform.ops.definition import Exact, Operator, Output, Setting, Tensor
 from opconform.ops.draft import Draft
 from opconform.ops.families.along_axis import ALONG_AXIS
 from opconform.ops.families.derived import refined, without

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from opconform.ops.catalogue.reductions import exponentials
-from opconform.ops.definition import Rounded, Tensor, operator
+from opconform.ops.catalogue.reduction import exponentials
+from opconform.ops.decorator import operator
+from opconform.ops.definition import Rounded, Tensor
 from opconform.ops.families.along_axis import ALONG_AXIS
 from opconform.ops.validation import axis_in_range
 

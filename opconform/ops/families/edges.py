@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from opconform.core.case import LAYOUTS, Source
-from opconform.core.dtypes import FLOATS, FORMATS, Scalar, Shape, integer_range, round_to, widen
+from opconform.core.dtypes import FLOATS, Scalar, Shape, float_format, integer_range, round_to, widen
 from opconform.ops.definition import Attrs, Operator
 from opconform.ops.draft import Draft, InputDraft
 
@@ -57,7 +57,7 @@ def special_values(dtype: str) -> dict[str, tuple[Scalar, ...]]:
     if dtype == "bool":
         return {}
     if dtype in FLOATS:
-        limits = FORMATS[dtype]
+        limits = float_format(dtype)
         return {
             "nan": (math.nan,),
             "inf": (math.inf, -math.inf),
@@ -90,7 +90,7 @@ def magnitude_ranges(dtype: str) -> dict[str, tuple[float, float]]:
     """Ranges of size: where relative accuracy is lost, where exponentials saturate, and where squares overflow."""
     if dtype not in FLOATS:
         return {}
-    limits = FORMATS[dtype]
+    limits = float_format(dtype)
     return {
         "small": (max(limits.smallest_normal, 1e-12), 0.1),
         "big": (3.0, 1000.0),
@@ -101,7 +101,7 @@ def magnitude_ranges(dtype: str) -> dict[str, tuple[float, float]]:
 def neighbours(points: Iterable[float], dtype: str) -> list[float]:
     """Each point as a value of a float dtype, with the values just below and just above it."""
     at = widen(round_to(list(points), dtype))
-    gap = FORMATS[dtype].spacing(np.where(at == 0, FORMATS[dtype].roundoff, at))
+    gap = float_format(dtype).spacing(np.where(at == 0, float_format(dtype).roundoff, at))
     around = widen(round_to(np.stack([at - gap, at, at + gap], axis=1), dtype))
     return [value for value in around.ravel().tolist() if math.isfinite(value)]
 

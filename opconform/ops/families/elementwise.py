@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 
-from opconform.core.dtypes import FLOATS, FORMATS, INTEGERS, Scalar, integer_range, item_size
+from opconform.core.dtypes import FLOATS, INTEGERS, Scalar, float_format, integer_range, item_size
 from opconform.ops.definition import Family, Operator, Sweep
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.derived import extended
@@ -102,7 +102,7 @@ def _magnitudes(operator: Operator, dtype: str) -> Iterator[Draft]:
 def _saturation(operator: Operator, dtype: str) -> Iterator[Draft]:
     """Where exp(x) or exp(2x) is about to overflow or vanish, which is where kernels clamp their argument."""
     if dtype in FLOATS:
-        limits = FORMATS[dtype]
+        limits = float_format(dtype)
         ends = [math.log(end) for end in (limits.largest, limits.smallest_normal, limits.smallest_subnormal)]
         centres = [*ends, ends[0] / 2, math.log(limits.roundoff), math.log(limits.roundoff) / 2]
         rows = [[sign * (centre + eighths / 8)] for centre in centres for sign in (1, -1) for eighths in range(-8, 9)]
@@ -111,7 +111,7 @@ def _saturation(operator: Operator, dtype: str) -> Iterator[Draft]:
 
 def _approaching(points: Sequence[float], dtype: str) -> list[float]:
     """Values ever closer to each point, from both sides."""
-    gaps = [1.37 * 2.0**-power for power in range(1, FORMATS[dtype].bits_of_precision)]
+    gaps = [1.37 * 2.0**-power for power in range(1, float_format(dtype).bits_of_precision)]
     return [point + side * gap for point in points for side in (1, -1) for gap in gaps]
 
 
@@ -186,7 +186,7 @@ def _special_broadcasts(operator: Operator, dtype: str, admits: Admits) -> Itera
 def nan_patterns(dtype: str) -> dict[str, int]:
     """NaNs other than the one that arithmetic makes, as bit patterns."""
     sign = 1 << (8 * item_size(dtype) - 1)
-    quiet = 1 << (FORMATS[dtype].bits_of_precision - 2)
+    quiet = 1 << (float_format(dtype).bits_of_precision - 2)
     infinity = sign - 2 * quiet
     return {"signalling": infinity | 1, "negative": sign | infinity | quiet, "all-ones": 2 * sign - 1}
 

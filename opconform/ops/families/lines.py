@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeAlias
 
-from opconform.core.dtypes import FLOATS, FORMATS, INTEGERS, Scalar, Shape, integer_range
+from opconform.core.dtypes import FLOATS, INTEGERS, Scalar, Shape, float_format, integer_range
 from opconform.ops.definition import Attrs, Operator, Sweep
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.edges import (
@@ -110,7 +110,7 @@ def _masked(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[D
     """Attention masks. A running maximum that starts on a masked element computes inf − inf."""
     if dtype in FLOATS:
         for view in views if is_lead(operator, dtype) else views[:1]:
-            for name, mask in (("masked", -math.inf), ("masked-lowest", -FORMATS[dtype].largest)):
+            for name, mask in (("masked", -math.inf), ("masked-lowest", -float_format(dtype).largest)):
                 cells = [(str(line), at, mask) for line, at in enumerate(("0", ":64", ":-1", "1:", "::2"), 1)]
                 yield view.draft(operator, name, 6, 67, with_set(*view.cells(*cells)))
         for view in views if is_lead(operator, dtype) else ():
@@ -126,7 +126,7 @@ def _float_magnitudes(views: Sequence[View], operator: Operator, dtype: str) -> 
         lines, length = (57, 3) if name == "any-size" else (9, LENGTH)
         for view in views if is_lead(operator, dtype) or name == "any-size" else views[:1]:
             yield view.draft(operator, name, lines, length, drawn("magnitudes", sizes))
-    limits = FORMATS[dtype]
+    limits = float_format(dtype)
     # The fourth root of the range keeps squares in range, but not in the next narrower dtype.
     reach = limits.largest / 64 if dtype == "float16" else math.sqrt(math.sqrt(limits.largest)) / 16
     offset = 1 / math.sqrt(limits.roundoff) * 8

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from opconform.core.case import Source
-from opconform.core.dtypes import FLOATS, FORMATS, Scalar, Shape
+from opconform.core.dtypes import FLOATS, Scalar, Shape, float_format
 from opconform.ops.definition import Attrs
 from opconform.ops.draft import Draft, InputDraft
 
@@ -44,6 +44,6 @@ def planted(draft: Draft, name: str, value: Scalar, *places: str) -> Draft:
 def scaled(draft: Draft, dtype: str, *names: str) -> Iterator[Draft]:
     """The draft at sizes that a clamp, a flush or a narrower type would spoil, though products of two stay in range."""
     if dtype in FLOATS:
-        reach = 24.0 if dtype == "float16" else FORMATS[dtype].largest ** 0.2
+        reach = 24.0 if dtype == "float16" else float_format(dtype).largest ** 0.2
         yield sourced(replace(draft, name=f"{draft.name}-tiny"), "normal", (0, 1 / reach), *names)
         yield sourced(replace(draft, name=f"{draft.name}-huge"), "normal", (0, reach), *names)

@@ -12,7 +12,7 @@ from opconform.core.backend import Description
 from opconform.core.case import Check
 from opconform.core.errors import Location, UsageError
 from opconform.core.result import Result, Status
-from opconform.runner.labels import Label, parse_label
+from opconform.runner.isolation.backend_argument import BackendArgument, parse_backend_argument
 
 if TYPE_CHECKING:
     from packaging.specifiers import SpecifierSet
@@ -42,7 +42,7 @@ class Entry:
     def crashes_at_times(self) -> bool:
         return "crash" in self.status and (self.intermittent or len(self.status) > 1)
 
-    def applies_to(self, label: Label, description: Description) -> bool:
+    def applies_to(self, label: BackendArgument, description: Description) -> bool:
         """`label` is as seen from the working directory."""
         if self.backend and not any(self._names(written, label) for written in self.backend):
             return False
@@ -54,10 +54,10 @@ class Entry:
         traits = {name: value.casefold() for name, value in description.traits.items()}
         return all(traits.get(name, "") in map(str.casefold, values) for name, values in self.when.items())
 
-    def _names(self, written: str, given: Label) -> bool:
+    def _names(self, written: str, given: BackendArgument) -> bool:
         """A path in the file may start from the working directory, the file's own folder, or one above that."""
         try:
-            named = parse_label(written)
+            named = parse_backend_argument(written)
         except UsageError:
             return False
         candidates = (named.seen_from(folder) for folder in (Path(), *Path(self.location.file).absolute().parents))

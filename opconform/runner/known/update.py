@@ -16,7 +16,7 @@ from opconform.report.files import replace_files
 from opconform.report.text import counted, printable
 from opconform.runner.context import block_at, read_lines
 from opconform.runner.known.entry import Entry, has_ceiling_ratio
-from opconform.runner.known.ledger import Ledger
+from opconform.runner.known.failures import KnownFailures
 from opconform.runner.known.read import read_entries
 
 # Room for other seeds and machines, which move an error without any change to the kernel.
@@ -24,12 +24,12 @@ _CEILING_FACTOR = 10
 _LIST_ITEM = re.compile(r"( *)- +")
 
 
-def update_file(file: Path, results: Sequence[Result], ledger: Ledger) -> str:
+def update_file(file: Path, results: Sequence[Result], known_failures: KnownFailures) -> str:
     """Says what it did. Raises RunnerError."""
     lines = read_lines(str(file))
     entries = read_entries([file]) if file.exists() else []
     added = [_entry_for(result) for result in results if result.status in FAILING]
-    mended = [entry for entry in entries if ledger.is_mended(entry.location)]
+    mended = [entry for entry in entries if known_failures.is_mended(entry.location)]
     text = _edited(lines, entries, mended, added)
     if _count_entries(text) != len(entries) - len(mended) + len(added):
         # Its layout, such as a list in brackets, cannot be edited line by line.

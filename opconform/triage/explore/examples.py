@@ -12,7 +12,7 @@ from opconform.core.errors import Location
 from opconform.core.result import FAILING, Result
 from opconform.report.files import replace_files
 from opconform.report.findings import Finding
-from opconform.runner.callee import IsolatedCallee
+from opconform.runner.isolation.handle import IsolatedHandle
 from opconform.spec.load import load_cases
 from opconform.spec.write import spec_text
 from opconform.triage.shrink import shrink
@@ -33,8 +33,8 @@ def shrunk_examples(
         if result.status != "timeout":
             case = cases[result.id]
             name = f"{case.name}.minimal-{_digest(*result.key)}"
-            with closing(IsolatedCallee(result.backend, timeout)) as callee:
-                shrunk = shrink(case, result, callee, seed, _SHRINK_SECONDS, name)
+            with closing(IsolatedHandle(result.backend, timeout)) as handle:
+                shrunk = shrink(case, result, handle, seed, _SHRINK_SECONDS, name)
             if shrunk and shrunk.smallest.case.id != case.id:
                 yield place, shrunk.smallest.case
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from opconform.core.case import LAYOUTS, Source
-from opconform.core.dtypes import ALL, FLOATS, FORMATS, Shape, integer_range
+from opconform.core.dtypes import ALL, FLOATS, Shape, float_format, integer_range
 from opconform.ops.attributes import Attribute
 from opconform.ops.draft import Draft, InputDraft
 from opconform.spec.resolve import input_drafts
-from opconform.triage.explore.stock import Stock, shapes_of
+from opconform.triage.explore.corpus import Corpus, shapes_of
 
 _SHORT_LENGTHS = (1, 1, 2, 2, 3, 3, 4, 5, 6, 7, 8, 9)
 _ROUND_SIZES = (0.25, 0.5, 1.0, 2.0, 3.0, 10.0)
@@ -19,10 +19,10 @@ _MOST_AXES = 6
 
 
 @dataclass
-class Breeding:
+class Mutator:
     """A draft in the making. `ancestors` are those whose names say what is special about it."""
 
-    stock: Stock
+    corpus: Corpus
     rng: random.Random
     draft: Draft
     ancestors: list[Draft]
@@ -31,10 +31,10 @@ class Breeding:
         self.rng.choices(list(_WEIGHTS), list(_WEIGHTS.values()))[0](self)
 
     def donor(self, *, for_data: bool) -> Draft:
-        return self.rng.choice(self.stock.own if for_data else self.stock.own + self.stock.borrowed)
+        return self.rng.choice(self.corpus.own if for_data else self.corpus.own + self.corpus.borrowed)
 
     def inputs(self) -> dict[str, InputDraft]:
-        return input_drafts(self.stock.operator, self.draft)
+        return input_drafts(self.corpus.operator, self.draft)
 
     def resizable_input(self, name: str) -> InputDraft:
         return _resizable(self.inputs()[name], self.draft.shape)
@@ -48,7 +48,7 @@ class Breeding:
 
     def reshape(self, reshaped: Callable[[Shape], Shape]) -> None:
         draft = self.draft
-        if not self.stock.operator.inputs and draft.attrs.get("shape") is not None:
+        if not self.corpus.operator.inputs and draft.attrs.get("shape") is not None:
             self.change(attrs={**draft.attrs, "shape": list(reshaped(tuple(draft.attrs["shape"])))})
             return
         inputs = {name: _resizable(given, draft.shape) for name, given in draft.inputs.items()}
@@ -81,122 +81,120 @@ def _length(rng: random.Random) -> int:
     return rng.randint(10, 70) if chance < 0.85 else int(2 ** rng.randint(4, 12)) + rng.randint(-2, 3)
 
 
-def _replace_lengths(breeding: Breeding) -> None:
+def _replace_lengths(mutator: Mutator) -> None:
     """Axes of one length are likely to be tied, so they change together. Ones stay, since they may broadcast."""
-    old = sorted({length for shape in shapes_of(breeding.draft) for length in shape} - {1})
+    old = sorted({length for shape in shapes_of(mutator.draft) for length in shape} - {1})
     new = {
-        length: _length(breeding.rng)
-        for length in breeding.rng.sample(old, breeding.rng.randint(min(len(old), 1), len(old)))
+        length: _length(mutator.rng)
+        for length in mutator.rng.sample(old, mutator.rng.randint(min(len(old), 1), len(old)))
     }
-    breeding.reshape(lambda shape: tuple(new.get(length, length) for length in shape))
+    mutator.reshape(lambda shape: tuple(new.get(length, length) for length in shape))
 
 
-def _replace_one_axis(breeding: Breeding) -> None:
-    rank = max(map(len, shapes_of(breeding.draft)), default=0)
-    axis, length = breeding.rng.randint(-rank, max(rank - 1, 0)), _length(breeding.rng)
-    breeding.reshape(
+def _replace_one_axis(mutator: Mutator) -> None:
+    rank = max(map(len, shapes_of(mutator.draft)), default=0)
+    axis, length = mutator.rng.randint(-rank, max(rank - 1, 0)), _length(mutator.rng)
+    mutator.reshape(
         lambda shape: tuple(length if axis in (at, at - len(shape)) else old for at, old in enumerate(shape))
     )
 
 
-def _change_rank(breeding: Breeding) -> None:
-    length = breeding.rng.choice(_SHORT_LENGTHS)
+def _change_rank(mutator: Mutator) -> None:
+    length = mutator.rng.choice(_SHORT_LENGTHS)
     changes: list[Callable[[Shape], Shape]] = [
         lambda shape: (length, *shape)[:_MOST_AXES],
         lambda shape: (*shape, length)[:_MOST_AXES],
         lambda shape: shape[1:],
     ]
-    breeding.reshape(breeding.rng.choice(changes))
+    mutator.reshape(mutator.rng.choice(changes))
 
 
-def _broadcast_an_input(breeding: Breeding) -> None:
-    names = list(breeding.inputs())
+def _broadcast_an_input(mutator: Mutator) -> None:
+    names = list(mutator.inputs())
     if len(names) > 1:
-        name = breeding.rng.choice(names)
-        given = breeding.resizable_input(name)
-        shape = given.shape or breeding.draft.shape or ()
-        thinned = tuple(breeding.rng.choice((1, length)) for length in shape)[
-            breeding.rng.randint(0, len(shape)) // 2 :
-        ]
-        breeding.change_input(name, source=given.source, shape=thinned)
+        name = mutator.rng.choice(names)
+        given = mutator.resizable_input(name)
+        shape = given.shape or mutator.draft.shape or ()
+        thinned = tuple(mutator.rng.choice((1, length)) for length in shape)[mutator.rng.randint(0, len(shape)) // 2 :]
+        mutator.change_input(name, source=given.source, shape=thinned)
 
 
-def _borrow_attributes(breeding: Breeding) -> None:
+def _borrow_attributes(mutator: Mutator) -> None:
     """All of another draft's or of a set in `vary`, or just one."""
-    donor = breeding.donor(for_data=False)
-    offered = dict(breeding.rng.choice((donor.attrs, donor.attrs, breeding.rng.choice(breeding.stock.operator.vary))))
-    if offered and breeding.rng.random() < 0.5:
-        offered = dict([breeding.rng.choice(list(offered.items()))])
+    donor = mutator.donor(for_data=False)
+    offered = dict(mutator.rng.choice((donor.attrs, donor.attrs, mutator.rng.choice(mutator.corpus.operator.vary))))
+    if offered and mutator.rng.random() < 0.5:
+        offered = dict([mutator.rng.choice(list(offered.items()))])
     if offered.items() <= donor.attrs.items() and any(
-        breeding.draft.attrs.get(name) != offered[name] for name in offered
+        mutator.draft.attrs.get(name) != offered[name] for name in offered
     ):
-        breeding.ancestors.append(donor)
-    breeding.change(attrs={**breeding.draft.attrs, **offered})
+        mutator.ancestors.append(donor)
+    mutator.change(attrs={**mutator.draft.attrs, **offered})
 
 
-def _invent_attribute(breeding: Breeding) -> None:
-    if attributes := list(breeding.stock.operator.attributes.values()):
-        invent(breeding, breeding.rng.choice(attributes))
+def _invent_attribute(mutator: Mutator) -> None:
+    if attributes := list(mutator.corpus.operator.attributes.values()):
+        invent(mutator, mutator.rng.choice(attributes))
 
 
-def invent(breeding: Breeding, attribute: Attribute) -> None:
-    now = breeding.draft.attrs.get(attribute.name, attribute.default)
+def invent(mutator: Mutator, attribute: Attribute) -> None:
+    now = mutator.draft.attrs.get(attribute.name, attribute.default)
     if not attribute.is_list:
-        value = _invented(breeding, attribute, now)
+        value = _invented(mutator, attribute, now)
     elif isinstance(now, list | tuple) and now:
-        changed = breeding.rng.randrange(len(now))
-        value = [_invented(breeding, attribute, old) if at == changed else old for at, old in enumerate(now)]
+        changed = mutator.rng.randrange(len(now))
+        value = [_invented(mutator, attribute, old) if at == changed else old for at, old in enumerate(now)]
     else:
-        value = [_invented(breeding, attribute, None) for _ in range(breeding.rng.randint(1, 4))]
-    breeding.change(attrs={**breeding.draft.attrs, attribute.name: value})
+        value = [_invented(mutator, attribute, None) for _ in range(mutator.rng.randint(1, 4))]
+    mutator.change(attrs={**mutator.draft.attrs, attribute.name: value})
 
 
-def _invented(breeding: Breeding, attribute: Attribute, now: Any) -> Any:
-    rng = breeding.rng
+def _invented(mutator: Mutator, attribute: Attribute, now: Any) -> Any:
+    rng = mutator.rng
     if attribute.choices:
         return rng.choice(attribute.choices)
     if attribute.kind in ("bool", "dtype"):
         return rng.choice((False, True) if attribute.kind == "bool" else ALL)
     if attribute.kind == "str":  # free text, such as an equation, cannot be guessed
         return now
-    if attribute.kind == "int" or (attribute.kind == "element" and breeding.stock.dtype not in FLOATS):
+    if attribute.kind == "int" or (attribute.kind == "element" and mutator.corpus.dtype not in FLOATS):
         return rng.randint(-4, 5) if now is None or rng.random() < 0.5 else now + rng.choice((-2, -1, 1, 2))
     if now and math.isfinite(now) and rng.random() < 0.7:
         return float(f"{now * 4 ** rng.uniform(-1, 1):.3g}")
     # A sign that the operator's own cases never show may be outside its definition, though the reference takes it.
-    seen = [draft.attrs.get(attribute.name) for draft in breeding.stock.own]
+    seen = [draft.attrs.get(attribute.name) for draft in mutator.corpus.own]
     negative = any(isinstance(value, int | float) and value < 0 for value in (now, *seen))
     sizes = (0.0, *_ROUND_SIZES) if negative or now == 0 or 0 in seen else _ROUND_SIZES
     return rng.choice(sizes) * rng.choice((1, -1 if negative else 1))
 
 
-def _borrow_data(breeding: Breeding) -> None:
-    donor = breeding.donor(for_data=True)
-    names = [name for name in breeding.inputs() if name in donor.inputs]
-    taken = names if breeding.rng.random() < 0.5 else breeding.rng.sample(names, min(len(names), 1))
+def _borrow_data(mutator: Mutator) -> None:
+    donor = mutator.donor(for_data=True)
+    names = [name for name in mutator.inputs() if name in donor.inputs]
+    taken = names if mutator.rng.random() < 0.5 else mutator.rng.sample(names, min(len(names), 1))
     for name in taken:
         given = _resizable(donor.inputs[name], donor.shape)
-        own = breeding.resizable_input(name)
-        breeding.change_input(name, source=given.source, overrides=given.overrides, dtype=given.dtype, shape=own.shape)
+        own = mutator.resizable_input(name)
+        mutator.change_input(name, source=given.source, overrides=given.overrides, dtype=given.dtype, shape=own.shape)
     if taken:
-        breeding.ancestors.append(donor)
-        breeding.change(grad=False if donor.grad is False else breeding.draft.grad)
+        mutator.ancestors.append(donor)
+        mutator.change(grad=False if donor.grad is False else mutator.draft.grad)
 
 
-def _invent_data(breeding: Breeding) -> None:
+def _invent_data(mutator: Mutator) -> None:
     """Only for inputs without a domain: outside of one, the operator may mean nothing."""
-    operator, dtype, rng = breeding.stock.operator, breeding.stock.dtype, breeding.rng
-    names = breeding.inputs()
+    operator, dtype, rng = mutator.corpus.operator, mutator.corpus.dtype, mutator.rng
+    names = mutator.inputs()
     free = [name for name in names if operator.input(name).domain is None and operator.input(name).dtype is None]
     source = _float_source(rng, dtype) if dtype in FLOATS else _integer_source(rng, dtype)
     for name in free if rng.random() < 0.5 else rng.sample(free, min(len(free), 1)):
-        given = breeding.resizable_input(name)
+        given = mutator.resizable_input(name)
         if given.dtype is None:
-            breeding.change_input(name, source=source, shape=given.shape)
+            mutator.change_input(name, source=source, shape=given.shape)
 
 
 def _float_source(rng: random.Random, dtype: str) -> Source:
-    limits = FORMATS[dtype]
+    limits = float_format(dtype)
     reach = rng.choice((3, 7, limits.max_exponent - 4))
     size = min(float(f"{2 ** rng.uniform(-reach, reach):.2g}"), limits.largest / 16)
     return rng.choice(
@@ -218,24 +216,24 @@ def _integer_source(rng: random.Random, dtype: str) -> Source:
     return Source("integers", (min(max(low, lowest), highest), max(min(high, highest), lowest)))
 
 
-def _change_layout(breeding: Breeding) -> None:
-    if names := list(breeding.inputs()):
-        breeding.change_input(breeding.rng.choice(names), layout=breeding.rng.choice(LAYOUTS))
+def _change_layout(mutator: Mutator) -> None:
+    if names := list(mutator.inputs()):
+        mutator.change_input(mutator.rng.choice(names), layout=mutator.rng.choice(LAYOUTS))
 
 
-def _change_inputs(breeding: Breeding) -> None:
+def _change_inputs(mutator: Mutator) -> None:
     """One more or one fewer of the optional or variadic ones."""
-    operator, inputs = breeding.stock.operator, breeding.inputs()
+    operator, inputs = mutator.corpus.operator, mutator.inputs()
     if operator.variadic:
-        inputs[f"more{len(inputs)}"] = breeding.rng.choice(list(inputs.values()))
+        inputs[f"more{len(inputs)}"] = mutator.rng.choice(list(inputs.values()))
     elif optional := sorted(operator.optional_inputs):
-        name = breeding.rng.choice(optional)
+        name = mutator.rng.choice(optional)
         if inputs.pop(name, None) is None:
             inputs[name] = InputDraft()
-    breeding.change(inputs=inputs, grad=False if breeding.draft.grad is False else None)
+    mutator.change(inputs=inputs, grad=False if mutator.draft.grad is False else None)
 
 
-_WEIGHTS: dict[Callable[[Breeding], None], int] = {
+_WEIGHTS: dict[Callable[[Mutator], None], int] = {
     _replace_lengths: 5,
     _replace_one_axis: 4,
     _change_rank: 2,

@@ -21,20 +21,20 @@ from opconform.ops.registry import all_operators, load_plugins
 from opconform.report.files import write_reports
 from opconform.report.findings import Finding, group_failures
 from opconform.report.text import counted, listed
-from opconform.runner.batches import Batch
-from opconform.runner.callee import STARTUP_SECONDS
 from opconform.runner.context import backend_record, environment, excerpts
 from opconform.runner.exit_reasons import ExitReasons
 from opconform.runner.interrupts import Interrupts
-from opconform.runner.job import Finished, Job
-from opconform.runner.known.ledger import Ledger
+from opconform.runner.isolation.backend_argument import parse_backend_argument
+from opconform.runner.isolation.handle import STARTUP_SECONDS
+from opconform.runner.known.failures import KnownFailures
 from opconform.runner.known.read import read_entries, read_shipped
-from opconform.runner.labels import parse_label
 from opconform.runner.plan import Selection
-from opconform.runner.worker import Worker
+from opconform.runner.scheduling.batches import Batch
+from opconform.runner.scheduling.job import Finished, Job
+from opconform.runner.scheduling.worker import Worker
 from opconform.runner.writable import require_writable
-from opconform.triage.explore.breed import Offspring, breed
 from opconform.triage.explore.examples import save_failures, shrunk_examples
+from opconform.triage.explore.mutate import Mutant, mutants
 
 # A dtype of an operator is given up after this many cases, if no backend has run any of them.
 _PATIENCE = 6
@@ -63,7 +63,7 @@ class Settings:
 class _Stream:
     operator: Operator
     dtype: str
-    offspring: Iterator[Offspring]
+    mutant: Iterator[Mutant]
     drawn: int = 0
     is_supported: bool = False
 
@@ -86,7 +86,7 @@ class _Exploration:
         self._started, self._clock = datetime.now(UTC).isoformat(timespec="seconds"), time.monotonic()
         self._reasons = ExitReasons()
         self._descriptions: Mapping[str, Description] = {}
-        self._ledger = Ledger({}, [], {})
+        self._known_failures = KnownFailures({}, [], {})
         self._results: list[Result] = []
         self._failing: dict[str, Case] = {}
         self._unchecked: list[Finished] = []
@@ -96,7 +96,7 @@ class _Exploration:
 
     def run(self) -> Report:
         for label in self._job.labels:
-            parse_label(label)
+            parse_backend_argument(label)
         require_writable(self._settings.out, "--out")
         with Interrupts() as interrupts:
             try:
@@ -124,17 +124,17 @@ class _Exploration:
             return
         self._descriptions = worker.describe()
         shipped = {} if settings.no_known else read_shipped(self._descriptions)
-        self._ledger = Ledger(self._descriptions, own_entries, shipped)
+        self._known_failures = KnownFailures(self._descriptions, own_entries, shipped)
         deadline, left = time.monotonic() + (settings.seconds or math.inf), settings.count or math.inf
         # Operators take turns, and so do the dtypes of each.
         while operators and left and time.monotonic() < deadline:
             streams = operators.popleft()
             stream = streams.popleft()
-            if offspring := self._draw(stream):
+            if mutant := self._draw(stream):
                 left -= 1
-                harmed = self._ledger.harms(offspring.case.id, *offspring.aliases)
-                (finished,) = worker.run(Batch([offspring.case], harmed))
-                self._accept(stream, offspring, finished)
+                harmed = self._known_failures.harms(mutant.case.id, *mutant.aliases)
+                (finished,) = worker.run(Batch([mutant.case], harmed))
+                self._accept(stream, mutant, finished)
                 if stream.is_supported or stream.drawn < _PATIENCE:
                     streams.append(stream)
             if streams:
@@ -151,7 +151,7 @@ class _Exploration:
         selection.validate()
         by_operator = (
             deque(
-                _Stream(operator, dtype, breed(operator, dtype, self._job.seed))
+                _Stream(operator, dtype, mutants(operator, dtype, self._job.seed))
                 for dtype in sorted(operator.dtypes, key=lambda dtype: not is_lead(operator, dtype))
                 if selection.loads(operator.name, dtype)
             )
@@ -159,40 +159,40 @@ class _Exploration:
         )
         return deque(filter(None, by_operator))
 
-    def _draw(self, stream: _Stream) -> Offspring | None:
+    def _draw(self, stream: _Stream) -> Mutant | None:
         subject = f"{stream.operator.name} in {stream.dtype}"
         try:
-            offspring = next(stream.offspring, None)
+            mutant = next(stream.mutant, None)
         except Exception as error:  # in a plugin's sweep, for one, which must not cost what the others have found
             self._reasons.object(ExitCode.CANNOT_RUN, f"Cases of {subject} cannot be drawn: {error!r}")
             return None
-        if offspring is None and not stream.drawn:
+        if mutant is None and not stream.drawn:
             self._reasons.warnings.append(f"No valid case of {subject} was found.")
-        return offspring
+        return mutant
 
-    def _accept(self, stream: _Stream, offspring: Offspring, finished: Finished) -> None:
+    def _accept(self, stream: _Stream, mutant: Mutant, finished: Finished) -> None:
         stream.drawn += 1
         stream.is_supported |= any(result.status != "unsupported" for result in finished.results)
         if finished.problem:
             self._unchecked.append(finished)
         for result in finished.results:
             if result.status in FAILING:
-                self._excuse(result, offspring)
-                self._failing[result.id] = offspring.case
-        for death in finished.deaths:
-            self._reasons.note_death(death, is_known=self._ledger.excuses(death))
+                self._excuse(result, mutant)
+                self._failing[result.id] = mutant.case
+        for late_crash in finished.late_crashes:
+            self._reasons.note_late_crash(late_crash, is_known=self._known_failures.excuses(late_crash))
         self._results += finished.results
 
-    def _excuse(self, result: Result, offspring: Offspring) -> None:
+    def _excuse(self, result: Result, mutant: Mutant) -> None:
         """A pass is left alone: that a relative of a known failure passes does not show it mended."""
-        if (reason := self._known_reason(result, (result.id, *offspring.aliases))) is not None:
+        if (reason := self._known_reason(result, (result.id, *mutant.aliases))) is not None:
             result.status, result.known = "xfail", reason
-        elif reason := self._known_reason(result, offspring.distant_aliases()):
+        elif reason := self._known_reason(result, mutant.distant_aliases()):
             result.known = f"None covers this case, but compare: {reason}"
 
     def _known_reason(self, result: Result, aliases: Iterable[str]) -> str | None:
         relatives = [replace(result, id=alias) for alias in aliases]
-        self._ledger.apply(relatives)
+        self._known_failures.apply(relatives)
         return next((it.known for it in relatives if it.status == "xfail"), None)
 
     def _conclude(self) -> Report:

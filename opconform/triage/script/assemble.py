@@ -6,6 +6,7 @@ import re
 import textwrap
 from functools import cache
 
+from opconform.compare import rule
 from opconform.triage.script import parts
 from opconform.triage.spec_files import comment_lines
 
@@ -48,15 +49,14 @@ def _parts_used_by(code: str) -> list[str]:
 
 @cache
 def _part_sources() -> dict[str, str]:
-    """Without their annotations, which would need imports of their own."""
+    """The source of each function that a script may use, without annotations, which would need imports."""
     sources = {}
-    for function in ast.parse(inspect.getsource(parts)).body:
-        if isinstance(function, ast.FunctionDef):
-            body = inspect.getsource(getattr(parts, function.name)).splitlines()[
-                function.body[0].lineno - function.lineno :
-            ]
-            for parameter in ast.walk(function.args):
-                if isinstance(parameter, ast.arg):
-                    parameter.annotation = None
-            sources[function.name] = "\n".join([f"def {function.name}({ast.unparse(function.args)}):", *body])
+    for source in map(inspect.getsource, (parts, rule)):
+        for function in ast.parse(source).body:
+            if isinstance(function, ast.FunctionDef):
+                body = source.splitlines()[function.body[0].lineno - 1 : function.end_lineno]
+                for parameter in ast.walk(function.args):
+                    if isinstance(parameter, ast.arg):
+                        parameter.annotation = None
+                sources[function.name] = "\n".join([f"def {function.name}({ast.unparse(function.args)}):", *body])
     return sources

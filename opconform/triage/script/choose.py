@@ -12,11 +12,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from opconform.core.backend import Reproducer
-from opconform.core.exchange import Callee, Request
+from opconform.core.exchange import BackendHandle, Request
 from opconform.report.text import shorten
-from opconform.runner.callee import STARTUP_SECONDS
-from opconform.runner.labels import parse_label
-from opconform.runner.lifetime import backend_environment
+from opconform.runner.isolation.backend_argument import parse_backend_argument
+from opconform.runner.isolation.handle import STARTUP_SECONDS
+from opconform.runner.isolation.lifetime import backend_environment
 from opconform.triage.probe import Observation
 from opconform.triage.script.assemble import module_text, script_text
 from opconform.triage.script.laws import NoTest
@@ -54,11 +54,16 @@ class Script:
 
 
 def choose_script(
-    seen: Observation, callee: Callee, timeout: float, comments: list[str], spec: Mapping[str, bytes], rerun: list[str]
+    seen: Observation,
+    handle: BackendHandle,
+    timeout: float,
+    comments: list[str],
+    spec: Mapping[str, bytes],
+    rerun: list[str],
 ) -> Script:
     """`spec` holds the spec's files, and `rerun` the options with which `opconform run` runs it."""
     first = None
-    for script in candidate_scripts(seen, callee, timeout, comments, rerun):
+    for script in candidate_scripts(seen, handle, timeout, comments, rerun):
         if _shows_fault(seen, {**spec, **script.files}, timeout):
             return replace(script, shows_fault=True)
         first = first or script
@@ -67,7 +72,7 @@ def choose_script(
 
 
 def candidate_scripts(
-    seen: Observation, callee: Callee, timeout: float, comments: list[str], rerun: list[str]
+    seen: Observation, handle: BackendHandle, timeout: float, comments: list[str], rerun: list[str]
 ) -> Iterator[Script]:
     """Each is asked for only if the one before did not show the fault."""
     kind = seen.evidence.kind
@@ -81,16 +86,16 @@ def candidate_scripts(
         return Script({SCRIPT: text.encode(errors="backslashreplace"), **kernel.files, **body.files}, needs, shortfall)
 
     try:
-        body = write_body(seen, callee.description.reduced_precision, timeout)
+        body = write_body(seen, handle.description.numerics, timeout)
     except NoTest as reason:
         shortfall = str(reason)
     else:
         try:
-            yield script(_standalone(seen, callee, body.requests), body, "the runtime and NumPy")
+            yield script(_standalone(seen, handle, body.requests), body, "the runtime and NumPy")
             shortfall = "the backend's own reproducer did not show the fault"
         except _NoReproducer as reason:
             shortfall = f"the backend wrote no reproducer: {shorten(str(reason), 200)}"
-        label = parse_label(callee.label)
+        label = parse_backend_argument(handle.label)
         kernel = through_backend(label, {kernel_name(number): it for number, it in enumerate(body.requests)})
         needs = f"the backend's {'file' if label.file else 'package'}, what that imports, and NumPy"
         yield script(kernel, body, needs, shortfall)
@@ -100,11 +105,11 @@ def candidate_scripts(
     yield script(Reproducer(""), Body(lines, [], {}), "opconform and the backend", shortfall)
 
 
-def _standalone(seen: Observation, callee: Callee, requests: list[Request]) -> Reproducer:
+def _standalone(seen: Observation, handle: BackendHandle, requests: list[Request]) -> Reproducer:
     """The backend's code for the first call. That for any other, such as one with another seed, gets a folder."""
     if seen.check == "rejection" and seen.exchanges[0][1].outcome == "raised":
         raise _NoReproducer("the type of an exception is the backend's own choice")
-    first, *others = (_ask(callee, request) for request in requests)
+    first, *others = (_ask(handle, request) for request in requests)
     lines, files = [first.source.strip(), "", ""], dict(first.files)
     for number, other in enumerate(others, 1):
         folder = f"call{number + 1}"
@@ -114,8 +119,8 @@ def _standalone(seen: Observation, callee: Callee, requests: list[Request]) -> R
     return Reproducer("\n".join(lines), files)
 
 
-def _ask(callee: Callee, request: Request) -> Reproducer:
-    reply = callee.invoke(replace(request, as_reproducer=True))
+def _ask(handle: BackendHandle, request: Request) -> Reproducer:
+    reply = handle.invoke(replace(request, as_reproducer=True))
     if reply.reproducer is None:
         raise _NoReproducer(reply.message)
     for name in reply.reproducer.files:

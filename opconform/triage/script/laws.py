@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 import scipy
 
-from opconform.checks.distribution import law_of
-from opconform.checks.statistics import FALSE_ALARM_RATE, quantile_ranges
+from opconform.compare.statistics import FALSE_ALARM_RATE, quantile_ranges
 from opconform.core.dtypes import Array, widen
+from opconform.expected.tracing import law_of
 from opconform.ops.discrete_laws import Bernoulli, Categorical, Thinned
 from opconform.ops.laws import Continuous
 from opconform.triage.probe import Observation
@@ -21,11 +21,11 @@ class NoTest(Exception):
 
 def law_statements(seen: Observation, literals: Literals) -> Iterator[str]:
     """For `results`, those of the check's last call. Raises NoTest."""
-    trial, (request, reply) = seen.trial, seen.exchanges[-1]
-    is_extra_call = request.call.attrs.get("shape") != trial.case.attrs.get("shape")
-    law = trial.once(law_of, reply.arrays[0].size if is_extra_call else None)
+    drawn, (request, reply) = seen.drawn, seen.exchanges[-1]
+    is_extra_call = request.call.attrs.get("shape") != drawn.case.attrs.get("shape")
+    law = drawn.cached(law_of, reply.arrays[0].size if is_extra_call else None)
     if isinstance(law, Continuous):
-        yield _of_continuous(law, widen(reply.arrays[0]), trial.output_dtypes[0], seen.verdict.message)
+        yield _of_continuous(law, widen(reply.arrays[0]), drawn.output_dtypes[0], seen.verdict.message)
         return
     if isinstance(law, Bernoulli):
         draws, chances = "results[0]", np.stack([1 - law.chances, law.chances])

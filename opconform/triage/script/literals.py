@@ -7,7 +7,7 @@ import numpy as np
 
 from opconform.core.case import Layout
 from opconform.core.dtypes import Array, bits_of, name_of
-from opconform.runner.layouts import ALIGNMENT, LaidOut
+from opconform.runner.isolation.layouts import ALIGNMENT, LaidOut
 from opconform.spec.write import npy_bytes
 from opconform.triage.listed import MOST_LISTED, short_numbers, sparse_form
 

@@ -1,4 +1,4 @@
-"""Functions that are copied into scripts. They use NumPy, the standard library and each other, and nothing else."""
+"""Functions that are copied into scripts. They use only NumPy, the standard library, `rule` and each other."""
 
 import faulthandler
 import subprocess
@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
+
+from opconform.compare.rule import error_ratios
 
 
 def report_fault(kind: str, text: str) -> NoReturn:
@@ -85,19 +87,9 @@ def check_values(
     """`allowance` is the error that rounding may cause in each element, and inf where any value will do."""
     show(ascii(name), got, expected)
     check_form(name, got, dtype, expected.shape)
+    wrong = np.argwhere(error_ratios(got, expected, allowance, zero_signs) > 1)
     if got.dtype == bool and (got.view(np.uint8) > 1).any():
         got = got.view(np.uint8)
-    exact = object if got.dtype.kind in "biu" else np.float64
-    with np.errstate(all="ignore"):
-        got, expected = got.astype(exact), expected.astype(exact)
-        right = np.asarray((got == expected) | (np.abs(got - expected) <= allowance), bool)
-        if exact is np.float64:
-            may_overflow = np.asarray(expected + np.sign(got) * allowance).astype(dtype) == got
-            right = right | (np.isinf(got) & may_overflow)
-            if zero_signs:
-                right = right & (np.signbit(got) == np.signbit(expected))
-            right = right | (np.isnan(got) & np.isnan(expected))
-    wrong = np.argwhere(~(right | np.isinf(allowance)))
     if len(wrong):
         at = tuple(wrong[0].tolist())
         first = f"the first at {list(at)}: got {got[at]}, expected {expected[at]}"

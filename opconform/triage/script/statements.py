@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opconform.checks.chain_rule import chain_rule_gradients
-from opconform.checks.expectation import Expectation
-from opconform.checks.expected_outputs import expected_outputs
-from opconform.checks.literals import with_literal
-from opconform.checks.trial import Trial
 from opconform.core.exchange import Request
+from opconform.core.numerics import Numerics
+from opconform.expected.drawn_case import DrawnCase
+from opconform.expected.expectation import Expectation
+from opconform.expected.gradients import chain_rule_gradients
+from opconform.expected.literals import with_literal
+from opconform.expected.outputs import expected_outputs
 from opconform.ops.evaluate import quietly
 from opconform.triage.probe import Observation
 from opconform.triage.script.laws import law_statements
@@ -26,9 +27,9 @@ class Body:
     files: dict[str, bytes]
 
 
-def write_body(seen: Observation, reduced: str | None, timeout: float) -> Body:
+def write_body(seen: Observation, numerics: Numerics, timeout: float) -> Body:
     """Raises NoTest."""
-    writer = _Writer(seen, reduced, timeout)
+    writer = _Writer(seen, numerics, timeout)
     write = {"distribution": writer.distribution, "rejection": writer.rejection}.get(seen.check, writer.comparison)
     with quietly():
         return Body(list(write()), writer.requests, writer.literals.files)
@@ -39,10 +40,10 @@ def kernel_name(number: int) -> str:
 
 
 class _Writer:
-    def __init__(self, seen: Observation, reduced: str | None, timeout: float) -> None:
+    def __init__(self, seen: Observation, numerics: Numerics, timeout: float) -> None:
         self.literals = Literals()
         self.requests: list[Request] = []
-        self._seen, self._reduced, self._timeout = seen, reduced, timeout
+        self._seen, self._numerics, self._timeout = seen, numerics, timeout
 
     def rejection(self) -> Iterator[str]:
         request, reply = self._seen.exchanges[0]
@@ -54,9 +55,9 @@ class _Writer:
     def comparison(self) -> Iterator[str]:
         seen = self._seen
         for request, _ in seen.exchanges:
-            trial = seen.trial if request.call.inputs is seen.trial.inputs else seen.trial.second
-            assert trial is not None
-            expectations = self._expectations(trial, request)
+            drawn = seen.drawn if request.call.inputs is seen.drawn.inputs else seen.drawn.second
+            assert drawn is not None
+            expectations = self._expectations(drawn, request)
             yield from self._call(request)
             yield f"check_count(results, {len(expectations)})"
             for place, expectation in enumerate(expectations):
@@ -121,21 +122,21 @@ class _Writer:
         if (evidence.kind, evidence.tensor, evidence.worst) == ("values", expectation.name, ()):
             yield f"check_rounding({result}, expected)"
 
-    def _expectations(self, trial: Trial, request: Request) -> Sequence[Expectation]:
+    def _expectations(self, drawn: DrawnCase, request: Request) -> Sequence[Expectation]:
         if request.cotangents is None:
-            literals = trial.case.expect if trial.is_first else {}
-            arrays = trial.once(expected_outputs, self._reduced).arrays
+            literals = drawn.case.expect if drawn.is_first else {}
+            arrays = drawn.cached(expected_outputs, self._numerics).arrays
             return [with_literal(literals[it.name], it) if it.name in literals else it for it in arrays]
-        traced = trial.once(chain_rule_gradients, self._reduced) if trial.case.grad_step is None else None
+        traced = drawn.cached(chain_rule_gradients, self._numerics) if drawn.case.grad_step is None else None
         by_name = {it.name: it for it in traced.arrays} if traced else {}
-        return [by_name.get(trial.names[place]) or self._from_evidence(trial, place, request) for place in request.wrt]
+        return [by_name.get(drawn.names[place]) or self._from_evidence(drawn, place, request) for place in request.wrt]
 
-    def _from_evidence(self, trial: Trial, place: int, request: Request) -> Expectation:
+    def _from_evidence(self, drawn: DrawnCase, place: int, request: Request) -> Expectation:
         """Differences are taken element by element, and only those of the wrong elements are kept."""
-        name, shape, evidence = trial.names[place], trial.inputs[place].shape, self._seen.evidence
+        name, shape, evidence = drawn.names[place], drawn.inputs[place].shape, self._seen.evidence
         values, allowance = np.zeros(shape), np.full(shape, np.inf)
         blamed, _ = self._seen.exchanges[1 if self._seen.needs_second_call else 0]
         is_blamed = request is blamed and evidence.tensor == name and evidence.kind in ("values", "history")
         for mismatch in evidence.worst if is_blamed else ():
             values[mismatch.index], allowance[mismatch.index] = mismatch.expected, mismatch.allowance
-        return Expectation(name, trial.setting.dtypes[name], values, allowance)
+        return Expectation(name, drawn.setting.dtypes[name], values, allowance)

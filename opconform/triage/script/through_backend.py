@@ -4,8 +4,8 @@ from importlib import metadata
 
 from opconform.core.backend import Reproducer
 from opconform.core.exchange import Request
-from opconform.runner.labels import Label
-from opconform.runner.loading import ENTRY_POINT_GROUP
+from opconform.runner.isolation.backend_argument import BackendArgument
+from opconform.runner.isolation.loading import ENTRY_POINT_GROUP
 from opconform.triage.script.literals import dtype_code
 
 _STAND_IN = """\
@@ -43,7 +43,7 @@ def {name}({parameters}):
 """
 
 
-def through_backend(label: Label, requests: dict[str, Request]) -> Reproducer:
+def through_backend(label: BackendArgument, requests: dict[str, Request]) -> Reproducer:
     """A function of each name, all of which share one instance of the backend."""
     if label.file:
         path = str(label.file.expanduser().resolve())

@@ -13,7 +13,7 @@ from opconform.triage.shrink.shapes import lengths_below
 
 
 def simplify_attributes(search: Search) -> None:
-    for attribute in search.best.trial.operator.attributes.values():
+    for attribute in search.best.drawn.operator.attributes.values():
         while search.first_of(
             replace(search.case, attrs={**search.case.attrs, attribute.name: value})
             for value in _simpler(search, attribute)
@@ -26,7 +26,7 @@ def _simpler(search: Search, attribute: Attribute) -> Iterator[Any]:
     # Without its seed, a random operator's failure would come and go.
     is_seed = attribute.name == "seed" and search.best.check == "distribution"
     if not attribute.required and not is_seed:
-        default = default_attr(search.best.trial.operator, attribute, search.case.dtype)
+        default = default_attr(search.best.drawn.operator, attribute, search.case.dtype)
         if format_attr(value) == format_attr(default):
             return
         yield default

@@ -29,7 +29,7 @@ def length_of(case: Case, axis: Axis) -> int:
 
 def picked(seen: Observation, picks: Mapping[Axis, Array]) -> Iterator[Case]:
     """The case with only these positions left on some axes, equally many on each. Then with what may have to follow."""
-    case, operator = seen.case, seen.trial.operator
+    case, operator = seen.case, seen.drawn.operator
     inputs = tuple(spec and _cut(spec, place, picks) for place, spec in enumerate(case.inputs))
     yield replace(case, inputs=inputs)
     axis, kept = max(picks.items(), key=lambda pair: length_of(case, pair[0]))

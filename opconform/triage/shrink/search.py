@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from opconform.checks import audit
-from opconform.checks.trial import Refusal
+from opconform.checks import validate_case
 from opconform.core.case import Case
+from opconform.expected.drawn_case import InvalidCase
 from opconform.ops.registry import get_operator
 from opconform.spec.ids import format_shape
 from opconform.spec.resolve import DraftError, resolve
@@ -31,7 +31,7 @@ class Search:
         self._name = name
         self._observe = observe
         self._symptom: Symptom = start.symptom
-        self._seed = start.trial.seed
+        self._seed = start.drawn.seed
         self._why_invalid = self._refusal(start.case) if start.case.raises else None
         self._seen: set[bytes] = set()
         self._deadline = time.monotonic() + seconds
@@ -53,7 +53,7 @@ class Search:
         self.tried += 1
         try:
             seen = self._observe(case)
-        except Refusal:
+        except InvalidCase:
             return False
         if not seen.shows(self._symptom) or (seen.needs_second_call and not self.best.needs_second_call):
             return False
@@ -81,7 +81,7 @@ class Search:
 
     def _is_as_valid(self, case: Case) -> bool:
         """Valid or, for a rejection check, invalid for the same reason."""
-        return audit(case, self._seed) is None and (not case.raises or self._refusal(case) == self._why_invalid)
+        return validate_case(case, self._seed) is None and (not case.raises or self._refusal(case) == self._why_invalid)
 
     def _refusal(self, case: Case) -> str:
-        return without_numbers(audit(replace(case, id="", raises=None, generated=False), self._seed) or "")
+        return without_numbers(validate_case(replace(case, id="", raises=None, generated=False), self._seed) or "")

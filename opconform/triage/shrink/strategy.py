@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from opconform.checks.dispatch import variant_of
 from opconform.core.case import Case
 from opconform.core.result import FAILING, Result
-from opconform.runner.callee import IsolatedCallee
+from opconform.runner.isolation.handle import IsolatedHandle
 from opconform.triage.probe import Observation, observe
 from opconform.triage.shrink.attributes import simplify_attributes
 from opconform.triage.shrink.search import OutOfTime, Search
@@ -29,24 +29,24 @@ class Shrunk:
     finished: bool
 
 
-def shrink(case: Case, failure: Result, callee: IsolatedCallee, seed: int, seconds: float, name: str) -> Shrunk | None:
+def shrink(case: Case, failure: Result, handle: IsolatedHandle, seed: int, seconds: float, name: str) -> Shrunk | None:
     """`callee` must be unused. None if the check does not fail there. A case that was changed is called `name`."""
     check = failure.check
     wrt = tuple(names for names in case.grad if failure.variant == variant_of(names))
 
     def afresh(candidate: Case) -> Observation:
-        callee.close()
-        return observe(candidate, check, seed, callee)
+        handle.close()
+        return observe(candidate, check, seed, handle)
 
-    start = observe(replace(case, grad=wrt, origin=None), check, seed, callee)
+    start = observe(replace(case, grad=wrt, origin=None), check, seed, handle)
     if start.verdict.status not in FAILING:
         return None
     deadline, tried = time.monotonic() + seconds, 0
     if start.evidence.kind != "history" and seconds:
         with ExitStack() as cleanup:
-            hang = min(_HANG_SECONDS, callee.timeout)
+            hang = min(_HANG_SECONDS, handle.timeout)
             is_hang = start.evidence.kind == "timeout"
-            hasty = cleanup.enter_context(closing(IsolatedCallee(callee.label, hang))) if is_hang else callee
+            hasty = cleanup.enter_context(closing(IsolatedHandle(handle.label, hang))) if is_hang else handle
             quick = exhaust(Search(start, name, lambda it: observe(it, check, seed, hasty), seconds))
         confirmed = start if quick.smallest is start else afresh(quick.smallest.case)
         if confirmed.shows(start.symptom):

@@ -38,7 +38,7 @@ def _single_out_a_gradient(search: Search) -> None:
 
 
 def _drop_inputs(search: Search) -> None:
-    operator = search.best.trial.operator
+    operator = search.best.drawn.operator
 
     def droppable() -> list[str]:
         names = [spec.name for spec in search.case.present_inputs]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from opconform import Call, OutputInfo, Unavailable, Unsupported
-from opconform.runner.layouts import LaidOut
+from opconform.runner.isolation.layouts import LaidOut
 from opconform_frameworks.table import Row
 from opconform_torch import TorchBackend
 from support.in_process import results_of

@@ -1,0 +1,1 @@
+"""What the reference says of a case: values, allowances and gradients. Nothing here knows a backend."""

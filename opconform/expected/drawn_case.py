@@ -1,0 +1,127 @@
+"""A case with its inputs drawn, and a cache of what the reference computed from them for all backends."""
+
+import inspect
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import Any, TypeAlias, TypeVar
+
+from opconform.bounds import Precision
+from opconform.core.case import Case, Layout
+from opconform.core.dtypes import Array
+from opconform.core.errors import Location, Problem, SpecError, describe_error
+from opconform.core.numerics import Numerics
+from opconform.ops.evaluate import quietly, reference_arguments
+from opconform.ops.registry import get_operator
+from opconform.spec.draw import draw_inputs, draw_other_inputs
+from opconform.spec.resolve import default_input_dtype, setting_of
+
+Cached = TypeVar("Cached")
+# Takes one block from an input or a cotangent.
+Cut: TypeAlias = Callable[[Array], Array]
+
+# Above this, a second call would double the cost of a slow case, and smaller cases show the same faults.
+_MOST_ELEMENTS_TO_REPEAT = 2**20
+
+
+def whole(array: Array) -> Array:
+    return array
+
+
+class InvalidCase(SpecError):
+    """The reference does not accept the case. It is `deliberate` if it raised what a backend could refuse with."""
+
+    def __init__(self, case: Case, error: Exception) -> None:
+        self.error_type = "TypeError" if isinstance(error, TypeError) else "ValueError"
+        self.deliberate = isinstance(error, TypeError | ValueError)
+        if self.deliberate:
+            self.cause = str(error)
+        else:
+            self.cause = describe_error(error, within=inspect.getsourcefile(get_operator(case.op).reference))
+        self.statement = f"the reference {'refuses' if self.deliberate else 'fails on'} {case.id}: {self.cause}"
+        super().__init__([Problem(case.origin or Location(case.id), self.statement)])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SpecError, (self.problems,)
+
+
+class DrawnCase:
+    """Draws its inputs from the seed on first use. One that is given `inputs` is a variant of a validated case."""
+
+    def __init__(self, case: Case, seed: int, inputs: list[Any] | None = None) -> None:
+        self.case = case
+        self.seed = seed
+        self.is_first = inputs is None
+        self.operator = get_operator(case.op)
+        self.setting = setting_of(case)
+        self.names = [spec.name if spec else "" for spec in case.inputs]
+        self.outputs = {name: it for name, it in self.operator.outputs_for(case.attrs).items() if name in case.outputs}
+        self.output_dtypes = [self.operator.output_dtype(output, self.setting) for output in self.outputs.values()]
+        self._cache: dict[tuple[Hashable, ...], Any] = {}
+        if inputs is not None:
+            self.inputs = inputs
+
+    @cached_property
+    def inputs(self) -> list[Any]:
+        return draw_inputs(self.case, self.seed)
+
+    @cached_property
+    def second(self) -> "DrawnCase | None":
+        """A case of the same shapes with other data, which exposes a kernel that keeps state between calls."""
+        if self.case.elements > _MOST_ELEMENTS_TO_REPEAT:
+            return None
+        inputs = draw_other_inputs(self.case, self.seed, self.inputs)
+        return None if inputs is None else DrawnCase(self.case, self.seed, inputs)
+
+    @property
+    def layout(self) -> Layout:
+        """The layout of the first input that is not contiguous, if there is one."""
+        return next((spec.layout for spec in self.case.present_inputs if spec.layout != "contiguous"), "contiguous")
+
+    def precision(self, numerics: Numerics) -> Precision:
+        return Precision.of([*self.setting.dtypes.values(), *self.output_dtypes], numerics)
+
+    def arguments(self, cut: Cut = whole) -> list[Any]:
+        """The inputs, or one block of them, as the reference takes them."""
+        return reference_arguments(self.operator, self.names, [None if x is None else cut(x) for x in self.inputs])
+
+    def cached(self, work: Callable[..., Cached], *arguments: Hashable) -> Cached:
+        """Returns `work(self, *arguments)`, computed at most once. Raises InvalidCase."""
+        key = (work, *arguments)
+        if key not in self._cache:
+            if self.is_first and not self._cache:
+                self.validate()
+            try:
+                with quietly():
+                    self._cache[key] = work(self, *arguments)
+            except (InvalidCase, MemoryError):
+                raise
+            except Exception as error:
+                raise InvalidCase(self.case, error) from error
+        value: Cached = self._cache[key]
+        return value
+
+    def forget(self, *works: Callable[..., Any]) -> None:
+        self._cache = {key: value for key, value in self._cache.items() if key[0] not in works}
+
+    def validate(self) -> None:
+        """Raises InvalidCase if the dtypes, shapes or attributes are invalid."""
+        try:
+            self._check_types()
+            if self.operator.validate:
+                self.operator.validate(self.setting)
+        except Exception as error:
+            raise InvalidCase(self.case, error) from error
+
+    def _check_types(self) -> None:
+        case, operator = self.case, self.operator
+        if case.dtype not in operator.dtypes:
+            raise TypeError(f"{operator.name} is not defined on {case.dtype}")
+        for spec in case.present_inputs:
+            if spec.source.kind == "python":
+                raise TypeError(f'"{spec.name}" is no tensor')
+            allowed = (
+                default_input_dtype(operator, spec.name, case.dtype, case.attrs),
+                *operator.input(spec.name).dtypes,
+            )
+            if spec.dtype not in allowed:
+                raise TypeError(f'"{spec.name}" is {spec.dtype}, but must be {" or ".join(dict.fromkeys(allowed))}')

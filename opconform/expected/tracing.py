@@ -1,0 +1,92 @@
+"""Runs an operator's reference on a case, with plain or Tracked arrays."""
+
+from collections.abc import Callable, Container, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from opconform.bounds import Precision, Untraceable, plain, track
+from opconform.core.dtypes import Array
+from opconform.expected.drawn_case import DrawnCase
+from opconform.ops.definition import Rounded
+from opconform.ops.evaluate import apply, outputs_of
+from opconform.ops.laws import Law
+
+
+def formulas(drawn: DrawnCase) -> list[Callable[..., Any]]:
+    """The reference, then the other ways in which a correct kernel may compute the same thing."""
+    accuracy = drawn.operator.accuracy
+    return [drawn.operator.reference, *(accuracy.also if isinstance(accuracy, Rounded) else ())]
+
+
+def plain_outputs(drawn: DrawnCase, arguments: Sequence[Any]) -> list[Array]:
+    """The reference's outputs, as many as the case wants."""
+    # A user's reference may work in place.
+    given = arguments if drawn.operator.built_in else [None if x is None else x.copy() for x in arguments]
+    return [np.asarray(output) for output in _wanted_outputs(drawn, drawn.operator.reference, given)]
+
+
+def reference_outputs(drawn: DrawnCase) -> list[Array]:
+    return plain_outputs(drawn, drawn.arguments())
+
+
+def _wanted_outputs(drawn: DrawnCase, formula: Callable[..., Any], arguments: Sequence[Any]) -> list[Any]:
+    outputs = outputs_of(formula, arguments, drawn.setting)
+    if any(output is None for output in outputs[: len(drawn.outputs)]) and formula is drawn.operator.reference:
+        raise RuntimeError("it returned None in place of an array")
+    if formula is drawn.operator.reference and len(outputs) < len(drawn.outputs):
+        raise ValueError(
+            f"the case wants {len(drawn.outputs)} outputs, and with these attributes it gives {len(outputs)}"
+        )
+    return outputs[: len(drawn.outputs)]
+
+
+def traced(
+    drawn: DrawnCase,
+    formula: Callable[..., Any],
+    arguments: Sequence[Any],
+    precision: Precision,
+    wrt: Container[int] = (),
+) -> tuple[list[Any], list[Any]]:
+    """The Tracked inputs, and the formula's outputs. Raises Untraceable, for a user's reference only."""
+    inputs = [
+        track(x, precision, differentiate=place in wrt) if x is not None and x.dtype == np.float64 else x
+        for place, x in enumerate(arguments)
+    ]
+    if drawn.operator.built_in:
+        return inputs, _wanted_outputs(drawn, formula, inputs)
+    expected = plain_outputs(drawn, arguments)
+    try:
+        given = [None if x is None else x.copy() for x in inputs]
+        outputs = _wanted_outputs(drawn, formula, given)
+    except (TypeError, ValueError, AttributeError, LookupError) as error:
+        raise Untraceable(str(error)) from error
+    # Writes through a view, for one, do not reach a Tracked array.
+    if formula is drawn.operator.reference and not all(map(_same, outputs, expected)):
+        raise Untraceable("it computes something else when traced")
+    return inputs, outputs
+
+
+def _same(output: Any, expected: Array) -> bool:
+    values = plain(output)
+    if values.shape != expected.shape:
+        return False
+    close = (
+        np.abs(values - expected) <= output.bound if values.dtype == np.float64 and hasattr(output, "bound") else False
+    )
+    return bool(np.all(close | (values == expected) | (values != values)))
+
+
+def widest(bound: Array, alternative: Array) -> Array:
+    """The larger of two formulas' bounds, except where the alternative formula breaks down."""
+    return np.where(np.isfinite(alternative), np.maximum(bound, alternative), bound)
+
+
+def law_of(drawn: DrawnCase, samples: int | None) -> Law:
+    """The law of the case or, given `samples`, of that many draws with the same parameters."""
+    attrs = drawn.case.attrs if samples is None else {**drawn.case.attrs, "shape": [samples]}
+    law = apply(drawn.operator.reference, drawn.arguments(), replace(drawn.setting, attrs=attrs))
+    if not isinstance(law, Law):
+        raise TypeError("a random operator's reference must return a Law")
+    return law

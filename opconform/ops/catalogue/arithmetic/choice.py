@@ -1,0 +1,60 @@
+"""Operators whose every output element is one of their input elements.
+
+A NaN wins a maximum or a minimum, as in IEEE 754's maximum and minimum. Either zero may stand for the other.
+"""
+
+from functools import partial, reduce
+
+import numpy as np
+
+from opconform.core.dtypes import ALL, NUMBERS
+from opconform.ops.decorator import operator
+from opconform.ops.definition import Exact, Input, Setting, Tensor
+from opconform.ops.families.arithmetic.basic import VARIADIC, close_pairs
+from opconform.ops.families.arithmetic.choice import CLIP, WHERE
+
+_choice = partial(operator, dtypes=NUMBERS, accuracy=Exact(signed_zeros=False))
+_extreme = partial(_choice, family=VARIADIC, sweeps={"close": close_pairs})
+
+
+@_extreme()
+def max_(*inputs: Tensor) -> Tensor:
+    """The largest of any number of tensors."""
+    return reduce(np.maximum, inputs)
+
+
+@_extreme()
+def min_(*inputs: Tensor) -> Tensor:
+    """The smallest of any number of tensors."""
+    return reduce(np.minimum, inputs)
+
+
+def _scalar_limits(setting: Setting) -> None:
+    for name in ("min", "max"):
+        if setting.shapes.get(name):
+            raise ValueError(f"{name} must be a scalar, not of shape {list(setting.shapes[name])}")
+
+
+def _clip_is_open(x: Tensor, low: Tensor, high: Tensor) -> Tensor:
+    """An absent limit is the largest finite number in the standard's text, and no limit at all in its function body."""
+    below = x == -np.inf if low is None else low != low
+    above = x == np.inf if high is None else high != high
+    return below | above
+
+
+@_choice(
+    family=CLIP,
+    inputs={"min": Input(shape=lambda *_: (), domain=(-1, 0)), "max": Input(shape=lambda *_: (), domain=(1, 2))},
+    validate=_scalar_limits,
+    silent=_clip_is_open,
+)
+def clip(x: Tensor, min: Tensor = None, max: Tensor = None) -> Tensor:
+    """x raised to min, and then lowered to max."""
+    raised = x if min is None else np.maximum(x, min)
+    return raised if max is None else np.minimum(raised, max)
+
+
+@operator(dtypes=ALL, family=WHERE, inputs={"condition": Input(dtype="bool")}, accuracy=Exact())
+def where(condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
+    """x where the condition holds, and y elsewhere."""
+    return np.where(condition, x, y)

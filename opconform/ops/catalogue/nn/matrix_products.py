@@ -1,0 +1,71 @@
+"""Matrix products."""
+
+from typing import Literal
+
+import numpy as np
+
+from opconform.bounds import accumulated
+from opconform.core.dtypes import FLOATS, NUMBERS, Array
+from opconform.ops.decorator import operator
+from opconform.ops.definition import Input, Setting, Tensor
+from opconform.ops.families.nn.matrix_products import EINSUM, GEMM, MAT_MUL
+
+_DTYPES = (*FLOATS, "int32", "int64", "uint32", "uint64")
+
+
+@operator(dtypes=_DTYPES, family=MAT_MUL)
+def mat_mul(a: Tensor, b: Tensor) -> Tensor:
+    """The matrix product, with batch axes broadcast and vectors treated as in numpy.matmul."""
+    return np.matmul(a, b)
+
+
+def _matrices(setting: Setting) -> None:
+    a, b, c = setting.shapes["a"], setting.shapes["b"], setting.shapes.get("c", ())
+    if len(a) != 2 or len(b) != 2:
+        raise ValueError(f"a and b must be matrices, not of shapes {list(a)} and {list(b)}")
+    (m, k), (inner, n) = a[::-1] if setting.attrs["transA"] else a, b[::-1] if setting.attrs["transB"] else b
+    if k != inner:
+        raise ValueError(f"the inner lengths {k} and {inner} differ")
+    if len(c) > 2 or any(length not in (1, wanted) for length, wanted in zip(c[::-1], (n, m), strict=False)):
+        raise ValueError(f"c of shape {list(c)} cannot be broadcast to {[m, n]}")
+
+
+def _unread_or_fractional(
+    a: Array, b: Array, c: Array | None, *, alpha: float, beta: float, transA: int, transB: int
+) -> Tensor:
+    """BLAS does not read what it would multiply by zero, and nothing says how to round a scaled integer."""
+    if a.dtype == object:
+        return not (alpha.is_integer() and (c is None or beta.is_integer()))
+    rows, columns = ~np.isfinite(a).all(axis=1 - transA), ~np.isfinite(b).all(axis=transB)
+    return ((alpha == 0) & (np.expand_dims(rows, 1) | columns)) | (c is not None and beta == 0 and ~np.isfinite(c))
+
+
+@operator(
+    dtypes=_DTYPES,
+    inputs={"c": Input(shape=lambda shapes, attrs: (shapes["b"][1 - attrs["transB"]],))},
+    family=GEMM,
+    validate=_matrices,
+    silent=_unread_or_fractional,
+)
+def gemm(
+    a: Tensor,
+    b: Tensor,
+    c: Tensor | None = None,
+    *,
+    alpha: float = 1.0,
+    beta: float = 1.0,
+    transA: Literal[0, 1] = 0,
+    transB: Literal[0, 1] = 0,
+) -> Tensor:
+    """alpha × a × b + beta × c, where either matrix may be transposed first."""
+    if a.dtype == object:
+        alpha, beta = int(alpha), int(beta)
+    left, right = a.T if transA else a, b.T if transB else b
+    product = alpha * (left @ right)
+    return product if c is None else product + accumulated(beta * np.broadcast_to(c, product.shape), len(right))
+
+
+@operator(dtypes=NUMBERS, family=EINSUM, vary=[{"equation": "ij,jk->ik"}])
+def einsum(*inputs: Tensor, equation: str) -> Tensor:
+    """Sums of products of the inputs, in Einstein's notation."""
+    return np.einsum(equation, *inputs)

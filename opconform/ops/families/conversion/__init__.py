@@ -1,0 +1,1 @@
+"""Casts, rounding and quantization."""

@@ -1,0 +1,96 @@
+"""Sweeps for conversions between dtypes.
+
+The values are listed, not drawn: a kernel that rounds twice is wrong on one value in thousands, so chance would decide.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from opconform.core.dtypes import ALL, FLOATS, Scalar, can_hold, float_format, integer_range
+from opconform.ops.definition import Operator
+from opconform.ops.draft import Draft, InputDraft
+from opconform.ops.families.edges import is_lead, neighbours, special_values
+from opconform.ops.families.elementwise import ELEMENTWISE, in_body_and_tail, nan_payloads
+
+_FRACTIONS = (0.0, -0.0, 1, -1, 0.1, -0.3, 0.5, -0.5, 0.9, 1.5, 2.5, -2.5, 2.75, -7.9, math.pi, 100.7, -100.7, 200.2)
+
+
+def _ties(to: str) -> list[float]:
+    """Values halfway between two of a float dtype: above an even one, above an odd one, and on the way to overflow."""
+    limits = float_format(to)
+    whole = 2.0**limits.bits_of_precision
+    ties = [(whole + odd) * scale for odd in (1, 3) for scale in (1 / whole, 1, 16, 2.0**32)]
+    ties += [limits.smallest_subnormal * 0.5, limits.smallest_subnormal * 1.5]
+    return [*ties, limits.largest + 2.0**limits.max_exponent * limits.roundoff]
+
+
+def _from_float(dtype: str, to: str) -> dict[str, Sequence[Scalar]]:
+    special = special_values(dtype)
+    if to not in (*FLOATS, "bool"):
+        ends = [end for end in (*integer_range(to), 2**31, 2**32, 2**63, 3e9, 1e19) if can_hold(dtype, end)]
+        low, high = integer_range(to)
+        return {"values": [x for x in (*_FRACTIONS, *neighbours(ends, dtype)) if low - 1 < x < high + 1]}
+    groups: dict[str, Sequence[Scalar]] = {
+        "values": _FRACTIONS,
+        "special": [value for values in special.values() for value in values],
+    }
+    if to != "bool" and dtype != to and to != "float64":
+        ties = [sign * tie for tie in _ties(to) for sign in (1, -1) if can_hold(dtype, tie)]
+        around = neighbours(ties, dtype)
+        groups |= {"ties": ties, "near-ties": [value for value in around if value not in ties]}
+    return groups
+
+
+def _from_integer(dtype: str, to: str) -> dict[str, Sequence[Scalar]]:
+    low, high = integer_range(dtype)
+    edges = [n for power in (7, 8, 15, 16, 31, 32) for size in (2**power - 1, 2**power) for n in (size, -size)]
+    special = [value for values in special_values(dtype).values() for value in values]
+    groups = {"values": [0, 1, -1, 36, 200, -200, *edges, *special]}
+    if to in FLOATS:
+        bits = float_format(to).bits_of_precision
+        ties = [(2**bits + odd) << shift for odd in (1, 3) for shift in (0, 4, 30 - bits, 62 - bits) if shift >= 0]
+        groups["values"] += [*ties, 65519, 65520]
+        groups["near-ties"] = [tie + side for tie in ties for side in (-1, 1)]
+    return {name: [int(n) for n in values if low <= n <= high] for name, values in groups.items()}
+
+
+def _retargeted(operator: Operator, draft: Draft, to: str) -> Draft:
+    if "to" in operator.attributes:
+        return replace(draft, attrs={**draft.attrs, "to": to})
+    inputs = {**draft.inputs, "target_type": InputDraft(dtype=to, shape=(2,))}
+    return replace(draft, name=f"{draft.name}-to-{to}", inputs=inputs)
+
+
+def _pairs(operator: Operator, dtype: str) -> Iterator[Draft]:
+    # cast_like shares cast's kernels, so each dtype needs to be a source and a target only a few times.
+    every_target = "to" in operator.attributes or is_lead(operator, dtype)
+    for to in ALL if every_target else ("float32", "int64"):
+        for name, values in (_from_float if dtype in FLOATS else _from_integer)(dtype, to).items():
+            if values:
+                draft = in_body_and_tail(operator, name, [[value] for value in values])
+                yield _retargeted(operator, replace(draft, grad=name == "values"), to)
+
+
+def _payloads(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """Rounding a NaN's bits like a number's turns it into an infinity or a zero."""
+    for to in ("float16", "bfloat16") if dtype in ("float32", "float64") else ("float32",):
+        yield from (_retargeted(operator, draft, to) for draft in nan_payloads(operator, dtype))
+
+
+def _geometry(name: str, operator: Operator, dtype: str) -> Iterator[Draft]:
+    if to := {"float32": "float16", "float16": "float32", "int64": "int32"}.get(dtype):
+        yield from (_retargeted(operator, draft, to) for draft in ELEMENTWISE.sweeps[name](operator, dtype))
+
+
+CASTING = replace(
+    ELEMENTWISE,
+    name="casting",
+    sweeps={
+        **{name: partial(_geometry, name) for name in ("shapes", "empty", "tails", "magnitudes", "layouts")},
+        "pairs": _pairs,
+        "payloads": _payloads,
+    },
+    coupled_axes=None,
+)

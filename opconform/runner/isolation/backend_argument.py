@@ -1,0 +1,67 @@
+"""The argument of `--backend`: NAME or FILE.py:Class, then options."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from opconform.core.errors import UsageError
+
+DEFAULT_BACKENDS = ("numpy", "ort", "native")
+
+_FORMS = "NAME, NAME:KEY=VALUE,... or FILE.py:Class"
+_FILE = re.compile(r"(?P<name>(?P<file>[^:]+\.py):(?P<attribute>\w+))(?:[:,](?P<options>.*))?", re.DOTALL)
+_INSTALLED = re.compile(r"(?P<name>[\w.-]+)(?::(?P<options>.*))?", re.DOTALL)
+_LIBRARY = re.compile(r"(?:native:)?(?P<file>[^:=]+\.(?:so|dylib))")
+_BARE_CLASS = re.compile(r"[\w./-]{1,200}:\w+")
+# A comma that no KEY= follows is part of a value.
+_OPTION_SEPARATOR = re.compile(r",\s*(?=[\w.-]+\s*=)")
+
+
+@dataclass(frozen=True)
+class BackendArgument:
+    """`name` is the argument without its options. `file` and `attribute` are for FILE.py:Class."""
+
+    name: str
+    options: dict[str, str]
+    file: Path | None = None
+    attribute: str = ""
+
+    def seen_from(self, folder: Path) -> "BackendArgument":
+        """With the files that it names spelt in one way, given the folder from which its paths start."""
+        options = {key: _located(value, folder) for key, value in self.options.items()}
+        name = f"{_located(str(self.file), folder)}:{self.attribute}" if self.file else self.name
+        return BackendArgument(name, options)
+
+
+def _located(text: str, folder: Path) -> str:
+    path = os.path.join(folder, os.path.expanduser(text))  # noqa: PTH111, PTH118 (pathlib raises on odd text)
+    return os.path.realpath(path) if os.path.isfile(path) else text  # noqa: PTH113
+
+
+def parse_backend_argument(text: str) -> BackendArgument:
+    """Raises UsageError."""
+    if match := _FILE.fullmatch(text):
+        return BackendArgument(match["name"], _options(text, match["options"]), Path(match["file"]), match["attribute"])
+    file = text.partition(":")[0]
+    if file.endswith(".py"):
+        raise UsageError(f'the backend "{text}" names no class. Write {file}:Class.')
+    if library := _LIBRARY.fullmatch(text):
+        raise UsageError(f'"{text}" is no backend. For a C library, write native:library={library["file"]}.')
+    if _BARE_CLASS.fullmatch(text) and Path(f"{file}.py").is_file():
+        raise UsageError(f'"{text}" is no backend. Write {text.replace(":", ".py:")}.')
+    if match := _INSTALLED.fullmatch(text):
+        return BackendArgument(match["name"], _options(text, match["options"]))
+    raise UsageError(f'"{text}" is no backend. Write {_FORMS}.')
+
+
+def _options(label: str, text: str | None) -> dict[str, str]:
+    options: dict[str, str] = {}
+    for part in _OPTION_SEPARATOR.split(text) if text else ():
+        key, equals, value = (piece.strip() for piece in part.partition("="))
+        if not key or not equals:
+            raise UsageError(f'the option "{part}" of the backend "{label}" is not KEY=VALUE.')
+        if key in options:
+            raise UsageError(f'the option "{key}" of the backend "{label}" is given twice.')
+        options[key] = value
+    return options

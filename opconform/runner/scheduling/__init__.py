@@ -1,0 +1,1 @@
+"""Spreads cases over workers, within the memory of a machine or a cluster."""

@@ -1,0 +1,82 @@
+"""The job that workers get, and the results that they return."""
+
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from opconform.core.backend import Description
+from opconform.core.case import Case
+from opconform.core.result import Result
+from opconform.runner.isolation.backend_argument import DEFAULT_BACKENDS, parse_backend_argument
+from opconform.runner.scheduling.batches import Batch
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """All that a case's results depend on, besides the case. Relative paths start from `directory`."""
+
+    labels: tuple[str, ...]
+    seed: int
+    timeout: float
+    startup_timeout: float
+    plugins: tuple[str, ...]
+    directory: str
+
+    @staticmethod
+    def here(
+        backends: Sequence[str], plugins: Sequence[str], *, seed: int, timeout: float, startup_timeout: float
+    ) -> "Job":
+        """A job that runs in the working directory, on the default backends if none is named."""
+        return Job(
+            labels=tuple(dict.fromkeys(backends or DEFAULT_BACKENDS)),
+            seed=seed,
+            timeout=timeout,
+            startup_timeout=startup_timeout,
+            plugins=tuple(plugins),
+            directory=str(Path.cwd()),
+        )
+
+    @property
+    def python_files(self) -> list[str]:
+        """The plugins, and the files of the backends given as FILE.py:Class."""
+        return [*self.plugins, *(str(file) for label in self.labels if (file := parse_backend_argument(label).file))]
+
+
+@dataclass(frozen=True)
+class LateCrash:
+    """A process died in a case that a fresh one survives. `culprit` is an earlier case that brings it on."""
+
+    backend: str
+    victim: str
+    culprit: str | None
+    message: str
+
+    def __str__(self) -> str:
+        cause = "An earlier case may have damaged its memory, or the crash comes and goes."
+        if self.culprit:
+            cause = f"It dies again if {self.culprit} runs first, so that case leaves it damaged."
+        event = f'The backend "{self.backend}" crashed in {self.victim}, which a fresh process survives'
+        return f"{event}: {self.message}. {cause}"
+
+
+@dataclass(frozen=True)
+class Finished:
+    """One case's results, or the `problem` that kept it from running. `refused` means that the spec is invalid."""
+
+    results: list[Result] = field(default_factory=list)
+    late_crashes: list[LateCrash] = field(default_factory=list)
+    problem: str = ""
+    refused: bool = False
+
+
+class Executor(Protocol):
+    """Runs batches of cases, on this machine or on a cluster."""
+
+    def describe(self) -> Mapping[str, Description]:
+        """Start every backend once. Raises RunnerError, naming all that cannot start."""
+
+    def run(self, batches: Sequence[Batch]) -> Generator[tuple[Case, Finished], None, None]:
+        """Each case as it finishes. Closing the generator stops the rest."""
+
+    def close(self) -> None: ...
