@@ -1,0 +1,6 @@
+"""Kernels tiled as on a GPU, with faults that a run must catch and styles of rounding that it must pass."""
+
+from .backend import Tiled
+from .variants import FAULTS, STYLES
+
+__all__ = ["FAULTS", "STYLES", "Tiled"]
