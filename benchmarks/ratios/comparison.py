@@ -10,7 +10,7 @@ import numpy as np
 from measure import MIB, Cost, Row, faster
 
 from opconform.compare.arrays import judge
-from opconform.expected.expectation import Expectation
+from opconform.expected.expectation import Expectation, Expected
 
 SHAPE = (128, 1024, 14, 14)
 
@@ -35,7 +35,7 @@ def rows(folder: Path) -> Iterator[Row]:
     got, rounded = expected.astype(np.float32), expected.astype(np.float32)
     expectation = Expectation("out", "float32", expected, expected * 1e-6)
     for work in ("comparing 25.7M float32 elements", "the same, with one wrong"):
-        ours = cost_of(lambda: judge([got], [expectation], "output"))
+        ours = cost_of(lambda: judge([got], Expected([expectation], ""), "output"))
         theirs = cost_of(lambda: np.testing.assert_allclose(got, rounded, rtol=1e-6))
         yield faster(work, ours.seconds, "assert_allclose", theirs.seconds, 3)
         extra, other = f"{ours.memory / MIB:.0f} MiB", f"assert_allclose: {theirs.memory / MIB:.0f} MiB"

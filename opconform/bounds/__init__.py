@@ -1,4 +1,4 @@
-"""Runs a reference on arrays that carry a bound on their rounding error and remember their derivatives.
+"""Runs a reference on arrays that carry their rounding error, as a bound or a variance, and remember their derivatives.
 
 A reference is plain NumPy. Given `Tracked` arrays, NumPy hands each call to a rule in this package, and a call that has
 no rule raises `Untraceable`. The hints are for references, and change nothing on ordinary arrays.
@@ -9,23 +9,29 @@ from opconform.bounds.backward import gradients
 from opconform.bounds.casts import computed_in
 from opconform.bounds.hints import (
     accumulated,
+    cancelling,
     constant,
     joined,
     looked_up,
     plain,
     saturating,
+    shifted,
     uncertain,
     uncertain_gradient,
     without_derivative,
 )
 from opconform.bounds.precision import Precision
+from opconform.bounds.products import Product, bilinear
 from opconform.bounds.tracked import Tracked, Untraceable, track
 
 __all__ = [
     "Precision",
+    "Product",
     "Tracked",
     "Untraceable",
     "accumulated",
+    "bilinear",
+    "cancelling",
     "computed_in",
     "constant",
     "gradients",
@@ -33,6 +39,7 @@ __all__ = [
     "looked_up",
     "plain",
     "saturating",
+    "shifted",
     "track",
     "uncertain",
     "uncertain_gradient",

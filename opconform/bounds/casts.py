@@ -4,10 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from opconform.bounds.precision import Precision
 from opconform.bounds.steps import step
 from opconform.bounds.tracked import Tracked, peak
-from opconform.core.dtypes import float_format
 
 
 def computed_in(x: Any, dtype: str) -> Any:
@@ -17,13 +15,9 @@ def computed_in(x: Any, dtype: str) -> Any:
     """
     if not isinstance(x, Tracked) or not x.precision.step:
         return x
-    precision = Precision.of([dtype])
+    precision = x.precision.for_dtype(dtype)
     if precision.bits >= x.precision.bits:
-        return x if x.precision.backward else Tracked(x.value, x.error, precision, x.in_range, x.node)
-    precision = precision.for_gradients() if x.precision.backward else precision
+        return x if precision.backward else Tracked(x.value, x.error, precision, x.in_range, x.coherence).in_place_of(x)
     narrow = Tracked(x.value, x.error, precision, x.in_range and peak(np.abs(x.value)) <= precision.huge)
-    cast = step(
-        x.value, [narrow], [x.bound + float_format(dtype).smallest_subnormal * np.isfinite(x.value)], 1, underflows=True
-    )
-    cast.node = x.node
-    return cast
+    carried = x.errors + precision.within(precision.subnormal) * np.isfinite(x.value)
+    return step(x.value, [narrow], [(carried, x.coherence)], 1, underflows=True).in_place_of(x)

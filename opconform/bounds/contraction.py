@@ -3,57 +3,51 @@
 import math
 import string
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from opconform.bounds.movement import move
-from opconform.bounds.tracked import Tracked, Untraceable, lift_all, peak, rule
+from opconform.bounds.products import Product, bilinear
+from opconform.bounds.tracked import Tracked, Untraceable, lift_all, rule
 from opconform.core.dtypes import Array
-
-# Below this many multiplications, planning a BLAS call costs more than it saves.
-_WORTH_PLANNING = 100_000
 
 
 def _contract(a: Tracked, a_axes: str, b: Tracked, b_axes: str, axes: str) -> Tracked:
     """Each label stands once in an operand, in at least two of the three, and for one length."""
-    precision = a.precision
     lengths = dict(zip(a_axes + b_axes, a.shape + b.shape, strict=True))
-    terms = math.prod(length for label, length in lengths.items() if label not in axes)
-    product = partial(np.einsum, f"{a_axes},{b_axes}->{axes}", optimize=math.prod(lengths.values()) > _WORTH_PLANNING)
-    in_range = a.in_range and b.in_range
-
-    def finite(array: Array) -> Array:
-        return array if in_range else np.where(np.isfinite(array), array, 0.0)
-
-    value = product(a.value, b.value)
-    a_size, b_size = finite(np.abs(a.value)), finite(np.abs(b.value))
-    mass = product(a_size, b_size)
-    error = mass * (terms * precision.accumulator + precision.product) + np.abs(value) * precision.step
-    error = error + terms * precision.tiny
-    if a.error is not None:
-        error = error + product(finite(a.error), b_size + finite(b.bound))
-    if b.error is not None:
-        error = error + product(a_size, finite(b.error))
-    if not (in_range and peak(mass + error) <= precision.huge):
-        in_range = False
-        reached = product(a.unreliable() * 1.0, np.ones(b.shape)) + product(np.ones(a.shape), b.unreliable() * 1.0)
-        error = np.where((reached > 0) | (mass > precision.huge), np.inf, np.where(np.isfinite(value), error, 0.0))
-    left, right = a.detached(), b.detached()
-    return Tracked(value, error, precision, in_range).derived_from(
-        [
-            (a, lambda cotangent: _contract(cotangent, axes, right, b_axes, a_axes)),
-            (b, lambda cotangent: _contract(cotangent, axes, left, a_axes, b_axes)),
-        ]
-    )
+    adjoints = _product(axes, b_axes, a_axes, lengths), _product(axes, a_axes, b_axes, lengths)
+    result: Tracked = bilinear(a, b, _product(a_axes, b_axes, axes, lengths), adjoints)
+    return result
 
 
-def _explicit(equation: str, operands: list[Tracked]) -> tuple[list[str], str]:
+def _product(a_axes: str, b_axes: str, axes: str, lengths: Mapping[str, int]) -> Product:
+    """A contraction as one batched matrix product, which NumPy's einsum would not hand to BLAS."""
+
+    def size(labels: str) -> int:
+        return math.prod(lengths[label] for label in labels)
+
+    def matrices(array: Array, labels: str, *groups: str) -> Array:
+        return array.transpose([labels.index(label) for label in "".join(groups)]).reshape([*map(size, groups)])
+
+    def apply(a: Array, b: Array) -> Array:
+        batch = "".join(label for label in axes if label in a_axes and label in b_axes)
+        rows, columns = ("".join(label for label in axes if label not in other) for other in (b_axes, a_axes))
+        product = matrices(a, a_axes, batch, rows, summed) @ matrices(b, b_axes, batch, summed, columns)
+        order = batch + rows + columns
+        return product.reshape([lengths[label] for label in order]).transpose([order.index(label) for label in axes])
+
+    summed = "".join(label for label in a_axes if label not in axes)
+    return Product(apply, size(summed))
+
+
+def explicit_labels(equation: str, ranks: Sequence[int]) -> tuple[list[str], str]:
     """The labels of each operand and of the result, with letters in place of an ellipsis."""
     left, arrow, result = equation.replace(" ", "").partition("->")
     spare = "".join(letter for letter in string.ascii_letters if letter not in equation)
-    widths = [x.ndim - len(term) + 3 if "..." in term else 0 for x, term in zip(operands, left.split(","), strict=True)]
+    widths = [rank - len(term) + 3 if "..." in term else 0 for rank, term in zip(ranks, left.split(","), strict=True)]
     batch = spare[: max(widths)]
     terms = [term.replace("...", batch[len(batch) - n :]) for term, n in zip(left.split(","), widths, strict=True)]
     if not arrow:
@@ -75,7 +69,7 @@ def _einsum(equation: str, *arguments: Any, optimize: Any = False) -> Tracked:
     # So that NumPy refuses a bad equation or clashing lengths, on small stand-ins that clash in the same way.
     ranks = {n: rank for rank, n in enumerate(sorted({1, *(n for x in operands for n in x.shape)} - {0}), 1)}
     np.einsum(equation, *(np.zeros([ranks.get(n, 0) for n in x.shape]) for x in operands), optimize=len(operands) > 2)
-    terms, result = _explicit(equation, operands)
+    terms, result = explicit_labels(equation, [x.ndim for x in operands])
     lengths: dict[str, int] = {}
     for x, term in zip(operands, terms, strict=True):
         lengths.update({label: n for label, n in zip(term, x.shape, strict=True) if n != 1 or label not in lengths})

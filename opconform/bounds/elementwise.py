@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 import scipy
 
+from opconform.bounds.coherence import Term
 from opconform.bounds.hints import plain, uncertain
+from opconform.bounds.precision import BOUNDED
 from opconform.bounds.steps import scale, step, unbroadcast
-from opconform.bounds.tracked import RULES, Pullback, Tracked, lift_all, rule
+from opconform.bounds.tracked import RULES, Pullback, Tracked, lift_all, peak, rule
 from opconform.core.dtypes import Array
 
 # A derivative by one operand, from all the operands and the result. It must work on arrays and on Tracked alike.
@@ -55,6 +57,8 @@ _FUNCTIONS: dict[str, tuple[float, *tuple[Slope, ...]]] = {
 }
 _DIVISION_STEPS = 2.5
 _SQUARE_ROOT_STEPS = 3
+# Over a σ of 0.1, the slope of exp changes too little to matter.
+_NEARLY_LINEAR = 0.01
 
 
 def _with_slopes(result: Tracked, operands: Sequence[Tracked], slopes: Sequence[Slope]) -> Tracked:
@@ -82,12 +86,20 @@ def _library_function(name: str, *arguments: Any) -> Tracked:
     operands = lift_all(*arguments)
     values = [operand.value for operand in operands]
     result = function(*values)
-    carried = []
+    carried: list[Term] = []
     for position, (operand, slope) in enumerate(zip(operands, slopes, strict=True)):
-        if operand.error is not None:
-            ends = [slope(*end, function(*end)) for end in _nudged(values, position, operand.error)]
-            steepest = reduce(np.maximum, map(np.abs, [slope(*values, result), *ends]))
-            carried.append(np.where(operand.error > 0, steepest * operand.error, 0.0))
+        if operand.error is None:
+            continue
+        precision = operand.precision
+        if name == "exp" and precision.statistical and operand.in_range and peak(operand.error) <= _NEARLY_LINEAR:
+            carried.append((precision.size(result) * operand.error, operand.coherence))
+            continue
+        # Noise seldom comes near its reach, and the slope out there would overstate its variance.
+        ends = _nudged(values, position, operand.bound / 2 if precision.statistical else operand.error)
+        steepest = reduce(
+            np.maximum, map(np.abs, [slope(*values, result), *(slope(*it, function(*it)) for it in ends)])
+        )
+        carried.append((np.where(operand.error > 0, precision.size(steepest) * operand.error, 0.0), operand.coherence))
     # Half a step is taken off a final result's allowance, and the library's limit must survive that.
     return _with_slopes(step(result, operands, carried, steps + 0.5, underflows=True), operands, slopes)
 
@@ -98,14 +110,14 @@ RULES.update({name: partial(_library_function, name) for name in _FUNCTIONS})
 @rule("add")
 def _add(left: Any, right: Any) -> Tracked:
     a, b = operands = lift_all(left, right)
-    carried = [x.error for x in operands if x.error is not None]
+    carried = [(x.error, x.coherence) for x in operands if x.error is not None]
     result = step(a.value + b.value, operands, carried, 1, underflows=False, additive=True)
     return result.derived_from((x, partial(unbroadcast, shape=x.shape)) for x in operands if x.node)
 
 
 @rule("negative")
 def _negative(x: Tracked) -> Tracked:
-    return Tracked(-x.value, x.error, x.precision, x.in_range).derived_from([(x, _negative)])
+    return x.like(-x.value, x.error).derived_from([(x, _negative)])
 
 
 @rule("subtract")
@@ -121,11 +133,14 @@ def _is_power_of_two(operand: Any) -> bool:
 @rule("multiply")
 def _multiply(left: Any, right: Any) -> Tracked:
     a, b = operands = lift_all(left, right)
-    carried = []
-    if a.error is not None:
-        carried.append(a.error * (np.abs(b.value) if b.error is None else np.abs(b.value) + b.error))
-    if b.error is not None:
-        carried.append(b.error * np.abs(a.value))
+    size, carried = a.precision.size, []
+    if a is b and a.error is not None:
+        # The errors of a square's two factors are one error.
+        carried.append((a.error * (size(2 * a.value) + a.error), a.coherence))
+    elif a.error is not None:
+        carried.append((a.error * (size(b.value) if b.error is None else size(b.value) + b.error), a.coherence))
+    if a is not b and b.error is not None:
+        carried.append((b.error * size(a.value), b.coherence))
     steps = 0 if _is_power_of_two(left) or _is_power_of_two(right) else 1
     result = step(a.value * b.value, operands, carried, steps, underflows=True)
     if not (a.node or b.node):
@@ -141,10 +156,11 @@ def _divide(left: Any, right: Any) -> Tracked:
         return _multiply(left, 1 / right)
     a, b = operands = lift_all(left, right)
     quotient = a.value / b.value
-    least = np.abs(b.value) if b.error is None else np.maximum(np.abs(b.value) - b.error, 0)
-    carried = [] if a.error is None else [a.error / least]
+    size = a.precision.size
+    least = size(b.value if b.error is None else np.maximum(np.abs(b.value) - b.bound, 0))
+    carried = [] if a.error is None else [(a.error / least, a.coherence)]
     if b.error is not None:
-        carried.append(np.abs(quotient) * (b.error / least))
+        carried.append((size(quotient) * (b.error / least), b.coherence))
     result = step(quotient, operands, carried, _DIVISION_STEPS, underflows=True)
     return _with_slopes(result, operands, [lambda a, b, y: 1 / b, lambda a, b, y: -(y * (1 / b))])
 
@@ -154,7 +170,9 @@ def _sqrt(x: Tracked) -> Tracked:
     root = np.sqrt(x.value)
     carried = []
     if x.error is not None:
-        carried.append(np.fmin(x.error / (root + np.sqrt(np.maximum(x.value - x.error, 0))), np.sqrt(x.error)))
+        bound, precision = x.bound, x.precision
+        linear = x.error / precision.size(root + np.sqrt(np.maximum(x.value - bound, 0)))
+        carried.append((np.fmin(linear, precision.within(np.sqrt(bound))), x.coherence))
     return _with_slopes(step(root, [x], carried, _SQUARE_ROOT_STEPS, underflows=False), [x], [lambda x, y: 0.5 / y])
 
 
@@ -174,8 +192,13 @@ def _logaddexp(left: Any, right: Any) -> Tracked:
     total = np.logaddexp(a.value, b.value)
     # Kernels add log1p(exp(-gap)) to the larger operand, which can cancel. The gap is rounded before its exp.
     gap = np.abs(a.value - b.value)
-    carried = [np.log1p(np.exp(-gap)) * (a.precision.rounding(8) + a.precision.step * gap)]
-    carried += [x.error * np.fmin(np.exp(x.value + x.error - total), 1) for x in operands if x.error is not None]
+    precision = a.precision
+    carried = [(precision.within(np.log1p(np.exp(-gap)) * (precision.rounding(8) + precision.step * gap)), BOUNDED)]
+    carried += [
+        (x.error * precision.size(np.fmin(np.exp(x.value + x.bound - total), 1)), x.coherence)
+        for x in operands
+        if x.error is not None
+    ]
     slopes: list[Slope] = [lambda a, b, y: np.exp(a - y), lambda a, b, y: np.exp(b - y)]
     return _with_slopes(step(total, operands, carried, 1, underflows=True, additive=True), operands, slopes)
 
@@ -189,8 +212,8 @@ def _jumping_function(name: str, steps: float, slopes: Sequence[Slope], *argumen
     carried = []
     for position, operand in enumerate(operands):
         if operand.error is not None:
-            lower, upper = (np.abs(function(*end) - result) for end in _nudged(values, position, operand.error))
-            carried.append(np.maximum(lower, upper))
+            lower, upper = (np.abs(function(*end) - result) for end in _nudged(values, position, operand.bound))
+            carried.append((operand.precision.within(np.maximum(lower, upper)), max(operand.coherence, BOUNDED)))
     stepped = step(result, operands, carried, steps, underflows=False)
     return _with_slopes(stepped, operands, slopes) if slopes else stepped
 

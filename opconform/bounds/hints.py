@@ -1,11 +1,16 @@
 """What a reference can say about its own formula. On ordinary arrays, none of these changes a value."""
 
+import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from opconform.bounds.coherence import added
+from opconform.bounds.precision import BOUNDED
 from opconform.bounds.selection import choose
-from opconform.bounds.tracked import Tracked
+from opconform.bounds.steps import unbroadcast
+from opconform.bounds.tracked import Tracked, track
 from opconform.core.dtypes import Array
 
 
@@ -17,6 +22,11 @@ def plain(x: Any) -> Array:
 def constant(x: Any) -> Any:
     """x, with no gradient flowing through it: for a shift that cancels, like the maximum in softmax."""
     return x.detached() if isinstance(x, Tracked) else x
+
+
+def shifted(x: Any, shift: Array) -> Any:
+    """x − shift, for a shift that cancels later, so that it does not matter how a kernel rounds the shift itself."""
+    return x - (track(shift, x.precision) if isinstance(x, Tracked) else shift)
 
 
 def joined(condition: Any, if_true: Any, if_false: Any) -> Any:
@@ -34,17 +44,27 @@ def uncertain(x: Any, *, steps: Any = 0.0, of: Any = None, by: Any = 0.0) -> Any
     """
     if not isinstance(x, Tracked):
         return x
-    size = np.where(np.isfinite(x.value), np.abs(plain(x if of is None else of)), 0.0)
-    extra = np.nan_to_num(size, posinf=0.0) * steps * x.precision.step + by
-    in_range = x.in_range and bool(np.all(extra <= x.precision.huge))
-    return Tracked(x.value, x.bound + extra, x.precision, in_range, x.node)
+    precision, terms = x.precision, [(x.errors, x.coherence)]
+    if np.any(steps):
+        size = np.abs(plain(x if of is None else of))
+        rounding = (size if x.in_range and of is None else np.nan_to_num(size, posinf=0.0)) * steps * precision.step
+        coherence = precision.coherence(rounding.size)
+        terms.append(
+            (precision.within(rounding if x.in_range else np.where(np.isfinite(x.value), rounding, 0.0)), coherence)
+        )
+    if np.any(by):
+        terms.append((precision.within(by), BOUNDED))
+    in_range = x.in_range and all(np.all(error <= precision.size(precision.huge)) for error, _ in terms[1:])
+    error, coherence = added(terms, precision)
+    return Tracked(x.value, error, precision, in_range, coherence).in_place_of(x)
 
 
 def accumulated(x: Any, terms: int) -> Any:
     """x, which a kernel may load into its accumulator before it adds so many terms, as it does with a bias."""
     if not isinstance(x, Tracked):
         return x
-    return uncertain(x, by=np.nan_to_num(np.abs(x.value), posinf=0.0) * (terms * x.precision.accumulator))
+    roundings = math.sqrt(terms) if x.precision.statistical else terms
+    return uncertain(x, by=np.nan_to_num(np.abs(x.value), posinf=0.0) * (roundings * x.precision.accumulator))
 
 
 def without_derivative(x: Any, where: Any) -> Any:
@@ -59,6 +79,22 @@ def uncertain_gradient(x: Any, steps: Any) -> Any:
     if not isinstance(x, Tracked):
         return x
     return x.detached().derived_from([(x, lambda cotangent: uncertain(cotangent, steps=steps))])
+
+
+def cancelling(y: Any, x: Callable[[], Any]) -> Any:
+    """y, whose backward kernel gives x() the gradient Σ cotangent·y twice, with opposite signs and rounded apart.
+
+    Worst-case bounds cover that anyway. Variances do not, where one rounded sum enters all the terms of another.
+    """
+    if not (isinstance(y, Tracked) and y.node and y.precision.statistical and isinstance(other := x(), Tracked)):
+        return y
+    known, shape = y.detached(), other.shape
+
+    def residue(cotangent: Tracked) -> Tracked:
+        total = unbroadcast(cotangent * known, shape)
+        return total.like(np.zeros(shape), total.error)
+
+    return y.detached().derived_from([(y, lambda cotangent: cotangent), (other, residue)])
 
 
 def looked_up(x: Any, index: Any) -> Any:

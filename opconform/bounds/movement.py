@@ -13,7 +13,7 @@ from opconform.core.dtypes import Array, Shape
 
 
 def _applied(x: Tracked, function: Callable[[Array], Any]) -> Tracked:
-    return Tracked(function(x.value), None if x.error is None else function(x.error), x.precision, x.in_range)
+    return x.like(function(x.value), None if x.error is None else function(x.error))
 
 
 def move(x: Tracked, function: Callable[[Array], Any]) -> Tracked:
@@ -44,11 +44,20 @@ def _reshaped_by(function: Callable[..., Any], x: Tracked, *arguments: Any, **op
     return result.derived_from([(x, lambda cotangent: cotangent.reshape(shape))])
 
 
+def _permuted_by(function: Callable[..., Any], x: Tracked, *arguments: Any, **options: Any) -> Tracked:
+    # Applied to an array whose lengths all differ, it shows where each axis went.
+    origins = function(np.broadcast_to(0, range(x.ndim)), *arguments, **options).shape
+    result = _applied(x, lambda array: array.transpose(origins))
+    return result.derived_from([(x, lambda cotangent: cotangent.transpose(tuple(np.argsort(origins))))])
+
+
+_PERMUTATIONS = (np.transpose, np.swapaxes, np.moveaxis)
 _MOVES = (
-    *(np.transpose, np.swapaxes, np.moveaxis, np.flip, np.roll, np.tile, np.repeat, np.broadcast_to, np.diagonal),
+    *(np.flip, np.roll, np.tile, np.repeat, np.broadcast_to, np.diagonal),
     *(np.take, np.take_along_axis, np.tril, np.triu, np.lib.stride_tricks.sliding_window_view),
 )
 _RESHAPES = (np.reshape, np.ravel, np.squeeze, np.expand_dims, np.copy, np.atleast_1d, np.atleast_2d)
+RULES.update({function.__name__: partial(_permuted_by, function) for function in _PERMUTATIONS})
 RULES.update({function.__name__: partial(_moved_by, function) for function in _MOVES})
 RULES.update({function.__name__: partial(_reshaped_by, function) for function in _RESHAPES})
 
@@ -71,14 +80,15 @@ def _concatenate(arrays: Sequence[Any], axis: int = 0) -> Tracked:
     parts = lift_all(*arrays)
     value = np.concatenate([part.value for part in parts], axis)
     exact = all(part.error is None for part in parts)
-    error = None if exact else np.concatenate([part.bound for part in parts], axis)
+    error = None if exact else np.concatenate([part.errors for part in parts], axis)
     before = (slice(None),) * normalize_axis_index(axis, value.ndim)
     pullbacks: list[tuple[Tracked, Pullback]] = []
     start = 0
     for part in parts:
         index = (*before, slice(start, start := start + part.shape[axis]))
         pullbacks.append((part, partial(_getitem, index=index)))
-    return Tracked(value, error, parts[0].precision, all(part.in_range for part in parts)).derived_from(pullbacks)
+    in_range, coherence = all(part.in_range for part in parts), max(part.coherence for part in parts)
+    return Tracked(value, error, parts[0].precision, in_range, coherence).derived_from(pullbacks)
 
 
 @rule("stack")

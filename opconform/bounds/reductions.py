@@ -1,4 +1,4 @@
-"""Rules for sums, products and extremes along axes. Their bounds hold for any order of the terms."""
+"""Rules for sums, products and extremes along axes. Their errors hold for any order of the terms."""
 
 import math
 from collections.abc import Callable
@@ -8,29 +8,64 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
+from opconform.bounds.coherence import Term, added
 from opconform.bounds.hints import uncertain
-from opconform.bounds.precision import Precision
+from opconform.bounds.precision import BOUNDED, DEVIATIONS, Precision
 from opconform.bounds.selection import gate, shortfall
 from opconform.bounds.tracked import RULES, Tracked, Untraceable, lift, peak, rule
 from opconform.core.dtypes import Array, Shape
 
+# Fewer terms than this cannot drift further than their noise reaches.
+_FEWEST_TO_DRIFT = 16
 
-def summation(terms: Tracked, add_up: Callable[[Array], Array], counts: Any) -> Tracked:
-    """Sums of `counts` terms each, where `add_up` says which terms go together."""
+
+def summation(terms: Tracked, add_up: Callable[[Array], Array], counts: Any, lines: int | None = None) -> Tracked:
+    """Sums of `counts` terms each, where `add_up` says which terms go together.
+
+    `lines` is how many of the sums have no terms in common, if not all.
+    """
     precision = terms.precision
     value = add_up(terms.value)
-    sizes = np.abs(terms.value)
+    sizes, size = precision.size(terms.value), precision.size(value)
     mass = add_up(sizes if terms.in_range else np.where(np.isfinite(sizes), sizes, 0.0))
     additions = np.maximum(counts - 1, 0)
-    error = mass * (additions * precision.accumulator) + np.abs(value) * (np.minimum(additions, 1) * precision.step)
+    accumulated = (mass + size if precision.statistical else mass) * (
+        additions * precision.within(precision.accumulator)
+    )
+    apart = precision.coherence(value.size if lines is None else lines)
+    rounding = size * (np.minimum(additions, 1) * precision.relative(1))
+    parts: list[Term] = [(accumulated, apart), (rounding, precision.coherence(value.size))]
     if terms.error is not None:
-        error = error + add_up(terms.error)
-    if terms.in_range and peak(mass + error) <= precision.huge:
-        return Tracked(value, error, precision, True)
-    unreliable = (add_up(terms.unreliable().astype(np.float64)) > 0) | (mass > precision.huge)
-    handed_nan = add_up((np.isnan(terms.value) & (terms.bound == 0)).astype(np.float64)) > 0
+        carried = add_up(terms.error)
+        parts.append((carried, min(terms.coherence + apart, DEVIATIONS**2)))
+        if precision.statistical:
+            # What the terms' errors have in common does not average out among terms of one sign.
+            surplus = np.fmax(np.fmin(size / mass, counts) - 1, 0.0)
+            parts.append((carried * surplus * (terms.coherence / DEVIATIONS**2), DEVIATIONS**2))
+    if precision.statistical and np.max(counts, initial=0) >= _FEWEST_TO_DRIFT:
+        parts.append((precision.within(_drift(terms, add_up, counts, value, mass)), BOUNDED))
+    error, coherence = added(parts, precision)
+    huge = precision.size(precision.huge)
+    if terms.in_range and peak(np.maximum(mass, size) + error) <= huge:
+        return Tracked(value, error, precision, True, coherence)
+    unreliable = (add_up(terms.unreliable().astype(np.float64)) > 0) | (mass > huge)
+    handed_nan = add_up((np.isnan(terms.value) & (terms.errors == 0)).astype(np.float64)) > 0
     error = np.where(unreliable & ~handed_nan, np.inf, np.where(np.isfinite(value), error, 0.0))
-    return Tracked(value, error, precision, False)
+    return Tracked(value, error, precision, False, coherence)
+
+
+def _drift(terms: Tracked, add_up: Callable[[Array], Array], counts: Any, total: Array, squares: Array) -> Array:
+    """How far a running sum may drift to one side, where its terms differ too little to round at random.
+
+    That is so if they all lie within a last place of the sum from their mean, or if many are too small to change it.
+    """
+    last_place = 2 * terms.precision.accumulator * np.abs(total)
+    spread = np.maximum(squares / counts - np.square(total / counts), 0.0)
+    drift = counts * last_place / 2 * np.exp(-2 * spread / np.square(last_place))
+    aligned = total.ndim == terms.ndim and all(n in (1, m) for n, m in zip(total.shape, terms.shape, strict=True))
+    if aligned and np.min(terms.value, initial=0.0) >= 0:
+        drift = drift + add_up(terms.value * (terms.value < last_place / 2))
+    return np.asarray(np.fmax(drift, 0.0))
 
 
 def _axes(x: Tracked, axis: Any) -> tuple[int, ...]:
@@ -47,7 +82,7 @@ def _shaped(kept: Tracked, axes: tuple[int, ...], keepdims: bool) -> Tracked:
 
 def _spread(cotangent: Tracked, shape: Shape) -> Tracked:
     error = None if cotangent.error is None else np.broadcast_to(cotangent.error, shape)
-    return Tracked(np.broadcast_to(cotangent.value, shape), error, cotangent.precision, cotangent.in_range)
+    return cotangent.like(np.broadcast_to(cotangent.value, shape), error)
 
 
 @rule("sum")
@@ -92,7 +127,8 @@ def _cumsum(x: Tracked, axis: int | None = None) -> Tracked:
     def pullback(cotangent: Any) -> Any:
         return np.flip(np.cumsum(np.flip(cotangent, along), along), along)
 
-    return summation(x, partial(np.cumsum, axis=along), counts).derived_from([(x, pullback)])
+    lines = x.size // max(x.shape[along], 1)
+    return summation(x, partial(np.cumsum, axis=along), counts, lines).derived_from([(x, pullback)])
 
 
 def order_matters(factors: Array, add_up: Callable[[Array], Array], precision: Precision) -> Array:
@@ -102,6 +138,15 @@ def order_matters(factors: Array, add_up: Callable[[Array], Array], precision: P
     return np.asarray((growth > np.log(precision.huge)) | (decay < np.log(precision.tiny)))
 
 
+def _shared_along(x: Any, lines: int) -> Any:
+    """x, whose errors and whose gradient's errors are shared along each line, as those of running products are."""
+
+    def raised(it: Tracked) -> Tracked:
+        return Tracked(it.value, it.error, it.precision, it.in_range, max(it.coherence, DEVIATIONS**2 / max(lines, 1)))
+
+    return raised(x).derived_from([(x, raised)])
+
+
 def _in_any_order(products: Tracked, factors: Tracked, add_up: Callable[[Array], Array]) -> Any:
     return uncertain(products, by=np.where(order_matters(factors.value, add_up, factors.precision), np.inf, 0.0))
 
@@ -109,19 +154,22 @@ def _in_any_order(products: Tracked, factors: Tracked, add_up: Callable[[Array],
 @rule("cumprod")
 def _cumprod(x: Tracked, axis: int | None = None) -> Any:
     factors, along = _along(x, axis)
-    products = np.moveaxis(factors, along, 0)
+    lines = factors.size // max(factors.shape[along], 1)
+    products = np.moveaxis(_shared_along(factors, lines), along, 0)
     reach = 1
     while reach < len(products):
         products = np.concatenate([products[:reach], products[reach:] * products[:-reach]])
         reach *= 2
-    return _in_any_order(np.moveaxis(products, 0, along), factors, partial(np.cumsum, axis=along))
+    return _in_any_order(np.moveaxis(_shared_along(products, lines), 0, along), factors, partial(np.cumsum, axis=along))
 
 
 @rule("prod")
 def _prod(x: Tracked, axis: Any = None, *, keepdims: bool = False) -> Tracked:
     axes = _axes(x, axis)
     kept = tuple(1 if place in axes else n for place, n in enumerate(x.shape))
-    factors: Any = x.transpose(axes + tuple(place for place in range(x.ndim) if place not in axes))
+    factors = _shared_along(x, math.prod(kept)).transpose(
+        axes + tuple(place for place in range(x.ndim) if place not in axes)
+    )
     factors = factors.reshape((_length(x, axes), *kept))
     while len(factors) > 1:
         half = len(factors) // 2
@@ -133,8 +181,12 @@ def _prod(x: Tracked, axis: Any = None, *, keepdims: bool = False) -> Tracked:
 def _extreme(function: np.ufunc, x: Tracked, axis: Any = None, *, keepdims: bool = False, **initial: Any) -> Tracked:
     x, axes = lift(x, x.precision), _axes(x, axis)
     value = function.reduce(x.value, axes, keepdims=True, **initial)
-    error = None if x.error is None else np.fmax.reduce(shortfall(x, value), axes, keepdims=True, initial=0.0)
-    result = Tracked(value, error, x.precision, x.in_range and bool(np.isfinite(value).all()))
+    error = None
+    if x.error is not None:
+        error = x.precision.reaching(np.fmax.reduce(shortfall(x, value), axes, keepdims=True, initial=0.0))
+    # The winner of a close race is the one that was rounded its way.
+    in_range = x.in_range and bool(np.isfinite(value).all())
+    result = Tracked(value, error, x.precision, in_range, x.coherence + x.precision.coherence(value.size) + BOUNDED)
     if x.node:
         contending = shortfall(x, value) + result.bound >= 0
         tied = contending & (contending.sum(axes, keepdims=True) + (value == initial.get("initial")) > 1)

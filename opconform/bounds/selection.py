@@ -9,13 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from opconform.bounds.coherence import added
+from opconform.bounds.precision import BOUNDED
 from opconform.bounds.steps import unbroadcast
 from opconform.bounds.tracked import RULES, Pullback, Tracked, lift, lift_all, rule
 from opconform.core.dtypes import Array, Shape
 
 
 def _too_close(a: Tracked, b: Tracked, *, ties: bool) -> Array:
-    errors = [x.error for x in (a, b) if x.error is not None]
+    errors = [x.bound for x in (a, b) if x.error is not None]
     close = (a.value == b.value) & ties
     if errors:
         leeway = sum(errors)
@@ -25,7 +27,7 @@ def _too_close(a: Tracked, b: Tracked, *, ties: bool) -> Array:
 
 def _condition(value: Any, doubt: Array, like: Tracked) -> Any:
     """A plain mask if nothing is in doubt, so that it can index."""
-    return Tracked(value, doubt.astype(np.float64), like.precision, True) if doubt.any() else value
+    return Tracked(value, doubt.astype(np.float64), like.precision, True, BOUNDED) if doubt.any() else value
 
 
 def _compare(function: np.ufunc, left: Any, right: Any) -> Any:
@@ -36,7 +38,7 @@ def _compare(function: np.ufunc, left: Any, right: Any) -> Any:
 def _logical(function: np.ufunc, *conditions: Any) -> Any:
     operands = lift_all(*conditions)
     value = function(*(x.value != 0 for x in operands))
-    doubts = [x.bound > 0 for x in operands]
+    doubts = [x.errors > 0 for x in operands]
     doubt = reduce(np.logical_or, doubts)
     if function in (np.logical_and, np.logical_or):
         for x, unsure in zip(operands, doubts, strict=True):
@@ -55,12 +57,18 @@ def gate(cotangent: Tracked, taken: Any, doubt: Any, shape: Shape) -> Tracked:
     """The cotangent where an operand was taken, 0 where it was not, and anything between where that is in doubt."""
     value = np.where(taken, cotangent.value, 0.0)
     error = None if cotangent.error is None else np.where(taken, cotangent.error, 0.0)
-    if np.any(doubt):
-        value = np.where(doubt, cotangent.value / 2, value)
-        # The range must still reach both ends once the result has been rounded.
-        reach = np.abs(value) * (1 + 2 * cotangent.precision.step)
-        error = np.where(doubt, reach + cotangent.bound, 0.0 if error is None else error)
-    return unbroadcast(Tracked(value, error, cotangent.precision, cotangent.in_range), shape)
+    if not np.any(doubt):
+        return unbroadcast(cotangent.like(value, error), shape)
+    value = np.where(doubt, cotangent.value / 2, value)
+    # The range must still reach both ends once the result has been rounded.
+    reach = np.where(doubt, np.abs(value) * (1 + 2 * cotangent.precision.step), 0.0)
+    return unbroadcast(_doubted(cotangent.like(value, np.where(taken | doubt, cotangent.errors, 0.0)), reach), shape)
+
+
+def _doubted(x: Tracked, jump: Array) -> Tracked:
+    """x, which may also be off by a jump. A kernel may well take the same side everywhere."""
+    x.error, x.coherence = added([(x.errors, x.coherence), (x.precision.within(jump), BOUNDED)], x.precision)
+    return x
 
 
 def _gates(a: Tracked, b: Tracked, first_taken: Any, doubt: Any) -> list[tuple[Tracked, Pullback]]:
@@ -76,19 +84,26 @@ def choose(condition: Any, if_true: Any, if_false: Any, *, kink: bool = True) ->
     a, b = lift(if_true, precision), lift(if_false, precision)
     taken = condition.value != 0 if isinstance(condition, Tracked) else np.asarray(condition, bool)
     value = np.where(taken, a.value, b.value)
-    error = None if a.error is None and b.error is None else np.where(taken, a.bound, b.bound)
+    error = None if a.error is None and b.error is None else np.where(taken, a.errors, b.errors)
+    result = Tracked(value, error, precision, a.in_range and b.in_range, _coherence_of_either(a, b))
     doubt: Any = False
     if isinstance(condition, Tracked):
-        doubt = condition.bound > 0
-        either = np.where(a.value == b.value, 0.0, np.abs(a.value - b.value)) + np.maximum(a.bound, b.bound)
-        error = np.where(doubt, np.where(np.isnan(either), np.inf, either), 0.0 if error is None else error)
-    return Tracked(value, error, precision, a.in_range and b.in_range).derived_from(_gates(a, b, taken, doubt & kink))
+        doubt = condition.errors > 0
+        jump = np.where(doubt & (a.value != b.value), np.abs(a.value - b.value), 0.0)
+        result.error = np.where(doubt, np.maximum(a.errors, b.errors), result.errors)
+        result = _doubted(result, np.where(np.isnan(jump), np.inf, jump))
+    return result.derived_from(_gates(a, b, taken, doubt & kink))
+
+
+def _coherence_of_either(a: Tracked, b: Tracked) -> float:
+    return max((x.coherence for x in (a, b) if x.error is not None), default=0.0)
 
 
 def shortfall(candidate: Tracked, winner: Array) -> Array:
     """How far a candidate's error reaches past the winning value; negative where it cannot have won."""
     distance = np.where(candidate.value == winner, 0.0, np.abs(candidate.value - winner))
-    return np.where(np.isinf(candidate.bound), np.inf, candidate.bound - distance)
+    bound = candidate.bound
+    return np.where(np.isinf(bound), np.inf, bound - distance)
 
 
 def _extreme(function: np.ufunc, left: Any, right: Any) -> Tracked:
@@ -96,8 +111,8 @@ def _extreme(function: np.ufunc, left: Any, right: Any) -> Tracked:
     value = function(a.value, b.value)
     error = None
     if a.error is not None or b.error is not None:
-        error = np.fmax(np.fmax(shortfall(a, value), shortfall(b, value)), 0.0)
-    result = Tracked(value, error, a.precision, a.in_range and b.in_range)
+        error = a.precision.reaching(np.fmax(np.fmax(shortfall(a, value), shortfall(b, value)), 0.0))
+    result = Tracked(value, error, a.precision, a.in_range and b.in_range, _coherence_of_either(a, b))
     if a.node or b.node:
         result.derived_from(_gates(a, b, a.value == value, _too_close(a, b, ties=True)))
     return result
@@ -114,19 +129,15 @@ def _clip(x: Any, low: Any = None, high: Any = None) -> Any:
 
 @rule("absolute", "fabs")
 def _absolute(x: Tracked) -> Tracked:
-    values, bound = x.value, x.error
+    known = x.detached()
 
     def pullback(cotangent: Tracked) -> Tracked:
-        doubt = np.abs(values) <= (0 if bound is None else bound)
-        error = np.where(doubt, np.abs(cotangent.value), 0.0) + cotangent.bound
-        return Tracked(
-            cotangent.value * np.where(doubt, 0.0, np.sign(values)),
-            error,
-            x.precision,
-            cotangent.in_range and x.in_range,
-        )
+        doubt = np.abs(known.value) <= known.bound
+        signed = cotangent.like(cotangent.value * np.where(doubt, 0.0, np.sign(known.value)), cotangent.error)
+        signed.in_range &= known.in_range
+        return _doubted(signed, np.where(doubt, np.abs(cotangent.value), 0.0))
 
-    return Tracked(np.abs(values), bound, x.precision, x.in_range).derived_from([(x, pullback)])
+    return x.like(np.abs(x.value), x.error).derived_from([(x, pullback)])
 
 
 @rule("copysign")

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from opconform.bounds.coherence import Term, coherence_of
+from opconform.bounds.precision import BOUNDED
 from opconform.bounds.tracked import OVERFLOWED, Tracked, peak
 from opconform.core.dtypes import Array, Shape
 
@@ -16,7 +18,7 @@ _IS_IN_RANGE = attrgetter("in_range")
 def step(
     value: Any,
     operands: Sequence[Tracked],
-    carried: Sequence[Any],
+    carried: Sequence[Term],
     steps: float,
     *,
     underflows: bool,
@@ -27,18 +29,27 @@ def step(
     In an `additive` step an infinite operand decides the result, even if the other's sign is in doubt.
     """
     precision = operands[0].precision
-    size = np.abs(value)
-    own = size * precision.rounding(steps)
-    if underflows and not np.minimum.reduce(size, axis=None, initial=np.inf) >= precision.tiny:
-        ordinary = _everywhere(operands, lambda x: np.isfinite(x.value) & (x.value != 0))
-        own = own + precision.tiny * (ordinary & (size < precision.tiny))
-    error = own + carried[0] if carried else own
-    for term in carried[1:]:
+    size = precision.size(value)
+    own = size * precision.relative(steps)
+    tiny = precision.size(precision.tiny)
+    if underflows and not np.minimum.reduce(size, axis=None, initial=np.inf) >= tiny:
+        ordinary = _everywhere(
+            operands, lambda x: x.value != 0 if x.in_range else np.isfinite(x.value) & (x.value != 0)
+        )
+        own = own + tiny * (ordinary & (size < tiny))
+    error = own + carried[0][0] if carried else own
+    for term, _ in carried[1:]:
         error += term
+    coherence = 0.0
+    if precision.statistical:
+        # A library's approximation may err to one side throughout. In 16 bits, rounding the result outweighs that.
+        biased = BOUNDED if steps > 1 and precision.relative(steps) > 4 * precision.relative(1) else 0.0
+        coherence = coherence_of([(own, max(precision.coherence(size.size), biased)), *carried], error, precision)
     size += error
-    if all(map(_IS_IN_RANGE, operands)) and peak(size) <= precision.huge:
-        return Tracked(value, error, precision, True)
-    return Tracked(value, _error_at_the_edges(value, operands, [own, *carried], additive), precision, False)
+    if all(map(_IS_IN_RANGE, operands)) and peak(size) <= precision.size(precision.huge):
+        return Tracked(value, error, precision, True, coherence)
+    error = _error_at_the_edges(value, operands, [own, *(term for term, _ in carried)], additive)
+    return Tracked(value, error, precision, False, coherence)
 
 
 def _error_at_the_edges(value: Array, operands: Sequence[Tracked], terms: Sequence[Array], additive: bool) -> Array:
@@ -48,11 +59,11 @@ def _error_at_the_edges(value: Array, operands: Sequence[Tracked], terms: Sequen
     overflowed = np.isinf(value) & finite_operands & _everywhere(operands, lambda x: x.value != 0)
     error = np.where(np.isfinite(value), error, np.where(overflowed, OVERFLOWED, 0.0))
 
-    inexact = ~_everywhere(operands, lambda x: x.bound == 0)
-    signs_known = _everywhere(operands, lambda x: (x.bound == 0) | (x.bound < np.abs(x.value))) | additive
+    inexact = ~_everywhere(operands, lambda x: x.errors == 0)
+    signs_known = _everywhere(operands, lambda x: (x.errors == 0) | (x.bound < np.abs(x.value))) | additive
     doubtful = (np.isnan(value) & finite_operands & inexact) | (~np.isfinite(value) & ~signs_known)
     doubtful |= ~_everywhere(operands, lambda x: ~x.unreliable())
-    handed_nan = np.isnan(value) & ~_everywhere(operands, lambda x: ~np.isnan(x.value) | (x.bound > 0))
+    handed_nan = np.isnan(value) & ~_everywhere(operands, lambda x: ~np.isnan(x.value) | (x.errors > 0))
     return np.where(doubtful & ~handed_nan, np.inf, error)
 
 
@@ -65,8 +76,8 @@ def scale(cotangent: Tracked, slope: Any) -> Tracked:
     product: Tracked = cotangent * slope
     if product.in_range:
         return product
-    idle = (cotangent.value == 0) & (cotangent.bound == 0)
-    return Tracked(np.where(idle, 0.0, product.value), np.where(idle, 0.0, product.bound), product.precision, False)
+    idle = (cotangent.value == 0) & (cotangent.errors == 0)
+    return product.like(np.where(idle, 0.0, product.value), np.where(idle, 0.0, product.errors))
 
 
 def unbroadcast(cotangent: Tracked, shape: Shape) -> Tracked:

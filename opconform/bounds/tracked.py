@@ -8,7 +8,7 @@ from typing import Any, NoReturn, TypeAlias, TypeVar
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from opconform.bounds.precision import Precision
+from opconform.bounds.precision import BOUNDED, Precision
 from opconform.core.dtypes import Array, Shape
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
@@ -61,27 +61,45 @@ class Tracked(NDArrayOperatorsMixin):
 
     Attributes:
         value: In float64, or bool for a condition that rounding could turn either way.
-        error: Of the same shape, or None for all zeros. Infinite where nothing can be said.
+        error: A bound or a variance for each value, or None for all zeros. Infinite where nothing can be said.
         in_range: Whether every value and error is known to be within `precision.huge`, which spares the rules their
             handling of NaN, infinity and overflow.
         node: Its place on the tape, if it depends on an input whose gradient is wanted.
+        coherence: With variances, how far the errors can line up: the square of the most that their mean may be, in
+            units of σ. It is near 0 for many independent roundings, and larger where elements share one, such as
+            that of a constant or of a row's sum.
     """
 
-    __slots__ = ("error", "in_range", "node", "precision", "value")
+    __slots__ = ("coherence", "error", "in_range", "node", "precision", "value")
 
-    def __init__(self, value: Any, error: Any, precision: Precision, in_range: bool, node: Node | None = None) -> None:
+    def __init__(self, value: Any, error: Any, precision: Precision, in_range: bool, coherence: float = 0.0) -> None:
         self.value: Array = np.asarray(value)
         self.error: Array | None = None if error is None else np.asarray(error)
         self.precision = precision
         self.in_range = in_range
-        self.node = node
+        self.coherence = coherence
+        self.node: Node | None = None
+
+    @property
+    def errors(self) -> Array:
+        return np.zeros(self.shape) if self.error is None else self.error
 
     @property
     def bound(self) -> Array:
-        return np.zeros(self.shape) if self.error is None else self.error
+        """How far from each value a correct kernel's may lie."""
+        return np.asarray(self.precision.reach(self.errors))
+
+    def like(self, value: Any, error: Any) -> "Tracked":
+        """Values and errors that were selected from these, off the tape."""
+        return Tracked(value, error, self.precision, self.in_range, self.coherence)
+
+    def in_place_of(self, other: "Tracked") -> "Tracked":
+        """Takes the other's place on the tape."""
+        self.node = other.node
+        return self
 
     def detached(self) -> "Tracked":
-        return Tracked(self.value, self.error, self.precision, self.in_range)
+        return self.like(self.value, self.error)
 
     def derived_from(self, pullbacks: Iterable[tuple["Tracked", Pullback]]) -> "Tracked":
         parents = [(operand.node, pullback) for operand, pullback in pullbacks if operand.node]
@@ -94,10 +112,11 @@ class Tracked(NDArrayOperatorsMixin):
         if self.in_range:
             return np.zeros(self.shape, bool)
         in_range = np.abs(self.value) + self.bound <= self.precision.huge
-        return np.asarray(~in_range & ((self.bound > 0) | np.isfinite(self.value)))
+        return np.asarray(~in_range & ((self.errors > 0) | np.isfinite(self.value)))
 
     def become(self, other: "Tracked") -> None:
         self.value, self.error, self.in_range, self.node = other.value, other.error, other.in_range, other.node
+        self.coherence = other.coherence
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
         (target,) = options.pop("out", (None,))
@@ -178,7 +197,7 @@ class Tracked(NDArrayOperatorsMixin):
     def astype(self, dtype: Any, copy: bool = True) -> "Tracked":
         if np.dtype(dtype) != np.float64:
             raise Untraceable(f"astype({np.dtype(dtype)})")
-        return Tracked(self.value.astype(np.float64), self.error, self.precision, self.in_range, self.node)
+        return self.like(self.value.astype(np.float64), self.error).in_place_of(self)
 
 
 def peak(array: Array) -> float:
@@ -190,7 +209,9 @@ def peak(array: Array) -> float:
 
 def track(values: Array, precision: Precision, *, differentiate: bool = False) -> Tracked:
     """An exact input."""
-    return Tracked(values, None, precision, peak(np.abs(values)) <= precision.huge, Node() if differentiate else None)
+    tracked = Tracked(values, None, precision, peak(np.abs(values)) <= precision.huge)
+    tracked.node = Node() if differentiate else None
+    return tracked
 
 
 def lift(operand: Any, precision: Precision) -> Tracked:
@@ -200,15 +221,15 @@ def lift(operand: Any, precision: Precision) -> Tracked:
     if isinstance(operand, int | float):
         number = float(operand)
         exact = not math.isfinite(number) or math.ldexp(math.frexp(number)[0], precision.bits).is_integer()
-        return Tracked(
-            number, None if exact else abs(number) * precision.step, precision, abs(number) <= precision.huge
-        )
+        error = None if exact else precision.size(number) * precision.relative(1)
+        return Tracked(number, error, precision, abs(number) <= precision.huge, BOUNDED)
     if np.iscomplexobj(operand):
         raise Untraceable("complex numbers")
     lifted = track(np.asarray(operand, np.float64), precision)
     rounded = np.ldexp(np.frexp(lifted.value)[0], precision.bits) % 1 > 0
     if rounded.any():
-        lifted.error = np.where(rounded, np.abs(lifted.value) * precision.step, 0.0)
+        lifted.error = np.where(rounded, precision.size(lifted.value) * precision.relative(1), 0.0)
+        lifted.coherence = BOUNDED
     return lifted
 
 

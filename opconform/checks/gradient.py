@@ -6,7 +6,7 @@ from dataclasses import replace
 from opconform.checks.calls import request_for, with_second_call
 from opconform.checks.differences import judge_by_differences
 from opconform.checks.replies import verdict_if_malformed
-from opconform.compare.arrays import judge_expected
+from opconform.compare.arrays import judge
 from opconform.compare.verdict import Verdict
 from opconform.core.backend import OutputInfo
 from opconform.core.exchange import BackendHandle, Reply
@@ -34,4 +34,4 @@ def _attempt(drawn: DrawnCase, handle: BackendHandle, names: Sequence[str]) -> t
     if expected is None:
         return judge_by_differences(drawn, reply.arrays, wrt, numerics, _NOUN), reply
     by_name = {it.name: it for it in expected.arrays}
-    return judge_expected(reply.arrays, replace(expected, arrays=[by_name[name] for name in names]), _NOUN), reply
+    return judge(reply.arrays, replace(expected, arrays=[by_name[name] for name in names]), _NOUN), reply

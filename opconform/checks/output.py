@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from opconform.checks.calls import request_for, with_second_call
 from opconform.checks.replies import verdict_if_malformed
-from opconform.compare.arrays import judge_expected
+from opconform.compare.arrays import judge
 from opconform.compare.verdict import Verdict
 from opconform.core.exchange import BackendHandle, Reply, Request
 from opconform.core.numerics import Numerics
@@ -34,4 +34,4 @@ def _attempt(drawn: DrawnCase, handle: BackendHandle) -> tuple[Verdict, Reply]:
     reply = handle.invoke(request)
     if malformed := verdict_if_malformed(drawn.case, reply, [it.info for it in expected.arrays], _NOUN):
         return malformed, reply
-    return judge_expected(reply.arrays, expected, _NOUN), reply
+    return judge(reply.arrays, expected, _NOUN), reply

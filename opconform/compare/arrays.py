@@ -1,74 +1,94 @@
 """Judges a call's arrays against their expectations, for the output and gradient checks."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from opconform.compare.elements import Comparison, compare
+from opconform.compare.noise import NoiseComparison, compare_noise
 from opconform.compare.patterns import describe
+from opconform.compare.sensitivity import least_relative_allowance, zeros_would_pass
 from opconform.compare.truncation import is_truncated
-from opconform.compare.verdict import Verdict
+from opconform.compare.verdict import TOO_BLUNT, Verdict, combined
 from opconform.core.dtypes import Array, Scalar
 from opconform.core.result import Evidence, Mismatch
 from opconform.expected.expectation import Expectation, Expected
 
-
-def judge(arrays: Sequence[Array], expectations: Sequence[Expectation], noun: str) -> Verdict:
-    """Compares well-formed arrays element by element. `noun` goes before an array's name in a message."""
-    verdict = Verdict("pass", worst_ratio=0.0)
-    for array, expectation in zip(arrays, expectations, strict=True):
-        comparison = compare(array, expectation)
-        verdict.worst_ratio = max(verdict.worst_ratio or 0.0, comparison.worst_ratio)
-        verdict.judged += comparison.judged
-        verdict.unjudged += comparison.unjudged
-        if comparison.wrong and verdict.status == "pass":
-            verdict.status, verdict.message = "fail", f'{noun} "{expectation.name}": {summarise(comparison)}'
-            verdict.evidence = _evidence(array, expectation, comparison)
-    if verdict.unjudged and not verdict.judged:
-        return replace(verdict, status="skip", message="the standard is silent on every element", worst_ratio=None)
-    return verdict
+GAIN, NOISE, TRUNCATED = "a constant factor", "too much noise", "truncated, not rounded"
+# No relative error short of this is noticed, so zeros may not be either.
+_BLUNT = 0.5
 
 
-def judge_expected(arrays: Sequence[Array], expected: Expected, noun: str) -> Verdict:
-    """Judges the elements, then warns of a spec's tolerance that is too wide, or else looks for truncation."""
-    verdict = judge(arrays, expected.arrays, noun)
+def judge(arrays: Sequence[Array], expected: Expected, noun: str) -> Verdict:
+    """Judges well-formed arrays. `noun` goes before an array's name in a message."""
+    parts = [
+        _judge_array(array, it, f'{noun} "{it.name}"', is_rounded=not expected.by_tolerance)
+        for array, it in zip(arrays, expected.arrays, strict=True)
+    ]
+    verdict = combined(parts, expected.method)
     if expected.by_tolerance:
-        verdict.warnings = _lax_tolerance(expected.arrays, noun)
-    else:
-        verdict = _failed_if_truncated(verdict, arrays, expected.arrays, noun)
-    verdict.method = expected.method
+        verdict.warnings = tuple(
+            f'the tolerance is so wide that {noun} "{it.name}" would pass if it were all zeros'
+            for it in expected.arrays
+            if zeros_would_pass([it])
+        )
+    if verdict.status == "pass" and (verdict.sensitivity or _BLUNT) >= _BLUNT and zeros_would_pass(expected.arrays):
+        return replace(verdict, status="skip", message=TOO_BLUNT, worst_ratio=None)
     return verdict
 
 
-def _failed_if_truncated(
-    verdict: Verdict, arrays: Sequence[Array], expectations: Sequence[Expectation], noun: str
-) -> Verdict:
-    """A pass becomes a failure if an array was truncated to its dtype."""
-    for array, expectation in zip(arrays, expectations, strict=False):
-        if verdict.status == "pass" and is_truncated(array, expectation):
-            evidence = Evidence(
-                kind="values", tensor=expectation.name, shape=array.shape, patterns=("truncated, not rounded",)
-            )
-            message = f'{noun} "{expectation.name}" is truncated to {expectation.dtype}, not rounded to nearest'
-            return replace(verdict, status="fail", message=message, evidence=evidence)
-    return verdict
-
-
-def _evidence(array: Array, expectation: Expectation, comparison: Comparison) -> Evidence:
-    error_map, patterns = describe(array, expectation)
-    return Evidence(
-        kind="values",
-        tensor=expectation.name,
-        shape=array.shape,
-        wrong=comparison.wrong,
-        worst=comparison.worst,
-        map=error_map,
-        patterns=patterns,
+def _judge_array(array: Array, expectation: Expectation, subject: str, *, is_rounded: bool) -> Verdict:
+    """By its worst element, its gain, the RMS of its errors and, if it `is_rounded` to nearest, how it rounds."""
+    elements, noise = compare(array, expectation), compare_noise(array, expectation)
+    sensitivity = min(least_relative_allowance(expectation), noise.sensitivity if noise else math.inf)
+    verdict = Verdict(
+        "pass",
+        worst_ratio=max(elements.worst_ratio, noise.ratio if noise else 0.0),
+        sensitivity=sensitivity if sensitivity < math.inf else None,
+        judged=elements.judged,
+        unjudged=elements.unjudged,
     )
+    evidence = Evidence(kind="values", tensor=expectation.name, shape=array.shape)
+    if elements.wrong:
+        error_map, patterns = describe(array, expectation)
+        evidence = replace(evidence, wrong=elements.wrong, worst=elements.worst, map=error_map, patterns=patterns)
+        message = f"{subject}: {_describe_elements(elements)}"
+        if noise and noise.is_gain and abs(noise.gain) < _BLUNT and elements.worst_ratio < math.inf:
+            evidence = replace(evidence, patterns=tuple(dict.fromkeys([*patterns, GAIN])))
+            message = f"{subject} {describe_gain(noise.gain, noise.gain_limit)}; {_describe_elements(elements)}"
+    elif is_rounded and is_truncated(array, expectation):
+        # Cutting off loses up to twice what rounding does.
+        verdict.worst_ratio = max(verdict.worst_ratio or 0.0, 2.0)
+        message = f"{subject} is truncated to {expectation.dtype}, not rounded to nearest"
+        evidence = replace(evidence, patterns=(TRUNCATED,))
+    elif noise and noise.ratio > 1:
+        is_gain = noise.is_gain or noise.rms <= noise.rms_limit
+        message = f"{subject} {describe_gain(noise.gain, noise.gain_limit) if is_gain else _describe_noise(noise)}"
+        evidence = replace(evidence, patterns=(GAIN if is_gain else NOISE,))
+    else:
+        return verdict
+    return replace(verdict, status="fail", message=message, evidence=evidence)
 
 
-def summarise(comparison: Comparison) -> str:
+def describe_gain(gain: float, limit: float) -> str:
+    size, explained = _percentages(abs(gain), limit)
+    return f"is {size} too {'large' if gain > 0 else 'small'} throughout; rounding explains {explained}"
+
+
+def _percentages(*fractions: float) -> list[str]:
+    """With two digits, or as many more as tell them apart."""
+    digits = next((n for n in range(2, 9) if len({f"{it:.{n - 1}e}" for it in fractions}) == len(fractions)), 2)
+    return [f"{f'{100 * it:#.{digits}g}'.rstrip('.')}%" for it in fractions]
+
+
+def _describe_noise(noise: NoiseComparison) -> str:
+    size, explained = _percentages(noise.rms / noise.signal, noise.rms_limit / noise.signal)
+    return f"is too noisy: its RMS error is {size}; rounding explains {explained}"
+
+
+def _describe_elements(comparison: Comparison) -> str:
     worst = describe_mismatch(comparison.worst[0])
     return f"{comparison.wrong} of {comparison.judged} elements outside the allowance, {worst}"
 
@@ -86,14 +106,3 @@ def _apart(got: Scalar, expected: Scalar) -> tuple[str, str]:
             if f"{got:.{digits}g}" != f"{expected:.{digits}g}":
                 return f"{got:.{digits + 2}g}", f"{expected:.{digits + 2}g}"
     return str(got), str(expected)
-
-
-def _lax_tolerance(expectations: Sequence[Expectation], noun: str) -> tuple[str, ...]:
-    """A warning for each array that would pass if it were all zeros, although it should not be."""
-    warnings = []
-    for it in expectations:
-        zeros = np.zeros(it.values.shape, it.info.dtype)
-        strict = replace(it, allowance=None if it.allowance is None else np.where(np.isinf(it.allowance), np.inf, 0.0))
-        if not compare(zeros, it).wrong and compare(zeros, strict).wrong:
-            warnings.append(f'the tolerance is so wide that {noun} "{it.name}" would pass if it were all zeros')
-    return tuple(warnings)

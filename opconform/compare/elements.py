@@ -37,18 +37,21 @@ class Piece:
     ratios: Array
 
 
+def spans(size: int) -> Iterator[slice]:
+    return (slice(start, start + _PIECE) for start in range(0, size, _PIECE))
+
+
 def pieces(got: Array, expectation: Expectation) -> Iterator[Piece]:
     flat, values = got.reshape(-1), expectation.values.reshape(-1)
     allowances = None if expectation.allowance is None else expectation.allowance.reshape(-1)
-    for start in range(0, flat.size, _PIECE):
-        span = slice(start, start + _PIECE)
+    for span in spans(flat.size):
         allowance = None if allowances is None else allowances[span]
         if allowance is None and flat.dtype == values.dtype and flat[span].tobytes() == values[span].tobytes():
             continue
         ratios = error_ratios(
             flat[span], values[span], 0.0 if allowance is None else allowance, expectation.signed_zeros
         )
-        yield Piece(start, flat[span], values[span], allowance, ratios)
+        yield Piece(span.start, flat[span], values[span], allowance, ratios)
 
 
 def compare(got: Array, expectation: Expectation) -> Comparison:

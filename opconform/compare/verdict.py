@@ -1,8 +1,11 @@
 """What a check decides."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from opconform.core.result import Evidence, Histogram, Status
+
+TOO_BLUNT = "too blunt to tell: zeros would have passed, although the expected values are not zeros"
 
 
 @dataclass
@@ -14,8 +17,25 @@ class Verdict:
     evidence: Evidence | None = None
     method: str = ""
     worst_ratio: float | None = None
+    sensitivity: float | None = None
     judged: int = 0
     unjudged: int = 0
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     histogram: Histogram | None = None
+
+
+def combined(parts: Sequence[Verdict], method: str) -> Verdict:
+    """The verdict on a call, from those on its arrays: the first that fails, with the measures of all."""
+    sensitivity = min((it.sensitivity for it in parts if it.sensitivity), default=None)
+    verdict = replace(
+        next((it for it in parts if it.status == "fail"), Verdict("pass")),
+        method=method,
+        worst_ratio=max((it.worst_ratio or 0.0 for it in parts), default=0.0),
+        sensitivity=sensitivity and float(f"{sensitivity:.3g}"),
+        judged=sum(it.judged for it in parts),
+        unjudged=sum(it.unjudged for it in parts),
+    )
+    if verdict.unjudged and not verdict.judged:
+        return replace(verdict, status="skip", message="the standard is silent on every element", worst_ratio=None)
+    return verdict

@@ -87,7 +87,8 @@ class Result:
 
     Attributes:
         method: How the expected values and their allowances were found.
-        worst_ratio: The worst error over allowance, of a passing check too.
+        worst_ratio: The worst of the check's measures over its limit, of a passing check too.
+        sensitivity: The smallest relative error, common to all elements, that would have failed the check.
         judged: How many elements were compared.
         unjudged: How many were not, since the standard is silent on them.
         notes: Facts from the backend.
@@ -106,6 +107,7 @@ class Result:
     message: str = ""
     method: str = ""
     worst_ratio: float | None = None
+    sensitivity: float | None = None
     judged: int = 0
     unjudged: int = 0
     notes: tuple[str, ...] = ()

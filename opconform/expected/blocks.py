@@ -1,64 +1,98 @@
-"""Cuts a large case into independent blocks, so that the reference's many passes stay in the cache."""
+"""Cuts a large case into independent blocks, so that the reference needs little memory and stays in the cache."""
 
 import itertools
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import Any
+import math
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
-from opconform.core.dtypes import Array
-from opconform.expected.drawn_case import Cut, DrawnCase, whole
+from opconform.core.dtypes import Array, Shape
+from opconform.expected.cost import block_lengths
+from opconform.expected.drawn_case import DrawnCase
+from opconform.ops.definition import Split
 
-_BLOCK_ELEMENTS = 2**16
+Joined = TypeVar("Joined")
+Index = tuple[slice, ...]
+
 _SHORT_AXIS = 64
 
 
-def _plan(drawn: DrawnCase) -> dict[int, tuple[int, int]]:
-    """For each axis to cut, its length and the length of a piece."""
-    coupled_axes = drawn.operator.family.coupled_axes
-    shapes = list(drawn.setting.shapes.values())
-    size = max((x.size for x in drawn.inputs if x is not None), default=0)
-    if size <= _BLOCK_ELEMENTS or coupled_axes is None or len({len(shape) for shape in shapes}) != 1:
-        return {}
-    coupled = set(coupled_axes(drawn.case.attrs, len(shapes[0])))
-    cuts = {}
-    for axis, (length, *others) in enumerate(zip(*shapes, strict=True)):
-        if size > _BLOCK_ELEMENTS and axis not in coupled and length > 1 and all(n == length for n in others):
-            piece = max(length * _BLOCK_ELEMENTS // size, 1)
-            cuts[axis] = (length, piece)
-            size = size // length * piece
-    return cuts
+class _OtherRank(Exception):
+    """An output lacks an axis of the inputs, so `coupled_axes` does not say where its blocks go."""
 
 
-def _block(index: tuple[slice, ...], array: Array) -> Array:
-    """NumPy's inner loop runs along the axis that varies fastest in memory, so that had better be a long one."""
-    block = array[index]
-    if block.shape[-1] >= _SHORT_AXIS:
+@dataclass
+class Block:
+    """One of `count` blocks of a case, which takes a span of each split."""
+
+    whole: DrawnCase
+    spans: Sequence[tuple[Split, slice]] = ()
+    count: int = 1
+
+    @cached_property
+    def drawn(self) -> DrawnCase:
+        """The case, with only this block of its inputs."""
+        if not self.spans:
+            return self.whole
+        part, indexes = copy(self.whole), {name: self.input_index(name) for name in self.whole.setting.shapes}
+        part.setting = replace(part.setting, block=indexes)
+        part.inputs = [
+            x if x is None else cut(x, indexes[name]) for name, x in zip(part.names, part.inputs, strict=True)
+        ]
+        return part
+
+    def input_index(self, name: str) -> Index:
+        shape = self.whole.setting.shapes[name]
+        index = [slice(None)] * len(shape)
+        for split, span in self.spans:
+            if (axis := split.inputs.get(name)) is not None:
+                index[axis] = _scaled(span, shape[axis] // split.length)
+        return tuple(index)
+
+    def output_place(self, place: int, shape: Shape) -> tuple[Index, Shape]:
+        """Where an output of this shape goes in the whole output, and the shape of that."""
+        if self.spans and not self.whole.operator.family.splits and len(shape) != self.whole.inputs[0].ndim:
+            raise _OtherRank
+        index, whole = [slice(None)] * len(shape), list(shape)
+        for split, span in self.spans:
+            if (axis := split.outputs[min(place, len(split.outputs) - 1)]) is not None:
+                each = shape[axis] // (span.stop - span.start)
+                index[axis], whole[axis] = _scaled(span, each), each * split.length
+        return tuple(index), tuple(whole)
+
+    def sharing(self, name: str) -> int:
+        """How many independent parts use each element of an input, if other blocks do too, and otherwise 1."""
+        lacking = [(split, span) for split, span in self.spans if name not in split.inputs]
+        is_cut = any(span.stop - span.start < split.length for split, span in lacking)
+        return math.prod(split.length for split, _ in lacking) if is_cut else 1
+
+
+def _scaled(span: slice, factor: int) -> slice:
+    return slice(span.start * factor, span.stop * factor)
+
+
+def cut(array: Array, index: Index) -> Array:
+    """A block of an array. NumPy's inner loop runs along the fastest axis in memory, so that is made a long one."""
+    block = array[index] if index else array
+    if block.shape == array.shape or block.shape[-1] >= _SHORT_AXIS:
         return block
     longest = int(np.argmax(block.shape))
     return np.moveaxis(np.ascontiguousarray(np.moveaxis(block, longest, -1)), -1, longest)
 
 
-def in_blocks(drawn: DrawnCase, compute: Callable[[Cut], Sequence[Array | None]]) -> list[Any]:
-    """Calls `compute` on each block and joins the results. `compute` may return None for an array of zeros."""
-    cuts = _plan(drawn)
-    if not cuts:
-        return list(compute(whole))
-    rank = len(next(iter(drawn.setting.shapes.values())))
-    pieces = [[slice(None)]] * rank
-    for axis, (length, piece) in cuts.items():
-        pieces[axis] = [slice(start, start + piece) for start in range(0, length, piece)]
-    joined: list[Any] = []
-    for index in itertools.product(*pieces):
-        parts = compute(partial(_block, index))
-        if any(part is not None and part.ndim != rank for part in parts):
-            return list(compute(whole))
-        joined = joined or [None] * len(parts)
-        for place, part in enumerate(parts):
-            if part is not None:
-                if joined[place] is None:
-                    shape = [cuts[axis][0] if axis in cuts else n for axis, n in enumerate(part.shape)]
-                    joined[place] = np.zeros(shape, part.dtype)
-                joined[place][index] = part
-    return joined
+def in_blocks(drawn: DrawnCase, compute: Callable[[Iterable[Block]], Joined]) -> Joined:
+    """Calls `compute` with the blocks of a case. A small case, or one that cannot be cut, is a single block."""
+    pieces = [
+        [(split, slice(start, min(start + piece, split.length))) for start in range(0, split.length, piece)]
+        for split, piece in block_lengths(drawn.operator, drawn.setting)
+    ]
+    if (count := math.prod(map(len, pieces))) > 1:
+        try:
+            return compute(Block(drawn, spans, count) for spans in itertools.product(*pieces))
+        except _OtherRank:
+            pass
+    return compute([Block(drawn)])

@@ -57,9 +57,9 @@ def differences_agree(
         measured, noise = 0.0, _REFERENCE_ROUNDING * mass / step  # the nudged inputs are rounded too
         for above, below, (output, weights) in zip(moved(step), moved(-step), weighted, strict=True):
             if weights is not None and isinstance(output, Tracked):
-                counted, known = _finite(weights), _finite(output.bound)
+                counted, known = _finite(weights), _finite(bound := output.bound)
                 bounded &= not np.any(np.logical_not(known) & counted)
-                roundings = np.abs(output.value) + np.where(known, output.bound, 0.0) / output.precision.accumulator
+                roundings = np.abs(output.value) + np.where(known, bound, 0.0) / output.precision.accumulator
                 # The second difference covers curvature, and any kink or jump within the step.
                 doubt = np.abs((above - output.value) + (below - output.value)) + _REFERENCE_ROUNDING * roundings
                 measured += float(np.sum(weights * (above - below), where=counted)) / (2 * step)

@@ -11,8 +11,9 @@ from opconform.core.dtypes import Array, float_format, widen
 from opconform.core.numerics import Numerics
 from opconform.expected.cotangents import cotangents_of, signed_weights
 from opconform.expected.drawn_case import DrawnCase
+from opconform.expected.estimate import bias_of
 from opconform.expected.expectation import Expectation
-from opconform.expected.perturbation import estimated_bounds
+from opconform.expected.opaque import simulated_estimates
 from opconform.expected.tracing import plain_outputs
 from opconform.spec.draw import generator
 
@@ -43,7 +44,7 @@ class Differences:
         self.arguments = drawn.arguments()
         self.weights = [None if it is None else widen(it) for it in cotangents_of(drawn, numerics)]
         self.centre = plain_outputs(drawn, self.arguments)
-        self.noise = estimated_bounds(drawn, self.arguments, self.centre, Precision.of(["float64"]))
+        self.noise = [it.bound for it in simulated_estimates(drawn, self.arguments, [Precision.of(["float64"])])]
         self.x = self.arguments[place].reshape(-1)
         size = np.nan_to_num(np.abs(self.x), posinf=0.0)
         typical = float(np.median(size[size > 0])) if size.any() else 1.0
@@ -54,7 +55,10 @@ class Differences:
         precision = drawn.precision(numerics)
         longest = max((length for x in self.arguments if x is not None for length in x.shape), default=1)
         self.rounding = 4 * precision.rounding(4) + math.sqrt(longest) * precision.accumulator
-        self.rounding += precision.rounding(4) * self._condition()
+        condition = self._condition()
+        self.rounding += precision.rounding(4) * condition
+        # Any formula's constants and shared factors are worth a few roundings, and more where it magnifies them.
+        self.bias = 2 * bias_of(precision) + precision.step * max(condition - 2, 0) + longest * precision.accumulator
 
     def _condition(self) -> float:
         """How many times over the outputs magnify a relative error in this input, as they do after a large offset."""
@@ -134,7 +138,7 @@ class Differences:
 
 
 def gradient_by_differences(drawn: DrawnCase, place: int, numerics: Numerics) -> Expectation:
-    flat = Differences(drawn, place, numerics).of_elements(range(drawn.inputs[place].size))
+    flat = drawn.cached(Differences, place, numerics).of_elements(range(drawn.inputs[place].size))
     shape = drawn.inputs[place].shape
     assert flat.allowance is not None
     return replace(flat, values=flat.values.reshape(shape), allowance=flat.allowance.reshape(shape))

@@ -3,28 +3,22 @@
 import inspect
 from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 from opconform.bounds import Precision
 from opconform.core.case import Case, Layout
-from opconform.core.dtypes import Array
 from opconform.core.errors import Location, Problem, SpecError, describe_error
 from opconform.core.numerics import Numerics
+from opconform.expected.cost import work_of
 from opconform.ops.evaluate import quietly, reference_arguments
 from opconform.ops.registry import get_operator
 from opconform.spec.draw import draw_inputs, draw_other_inputs
 from opconform.spec.resolve import default_input_dtype, setting_of
 
 Cached = TypeVar("Cached")
-# Takes one block from an input or a cotangent.
-Cut: TypeAlias = Callable[[Array], Array]
 
 # Above this, a second call would double the cost of a slow case, and smaller cases show the same faults.
-_MOST_ELEMENTS_TO_REPEAT = 2**20
-
-
-def whole(array: Array) -> Array:
-    return array
+_MOST_ELEMENTS_TO_REPEAT, _MOST_WORK_TO_REPEAT = 2**20, 2**30
 
 
 class InvalidCase(SpecError):
@@ -67,7 +61,7 @@ class DrawnCase:
     @cached_property
     def second(self) -> "DrawnCase | None":
         """A case of the same shapes with other data, which exposes a kernel that keeps state between calls."""
-        if self.case.elements > _MOST_ELEMENTS_TO_REPEAT:
+        if self.case.elements > _MOST_ELEMENTS_TO_REPEAT or work_of(self.case) > _MOST_WORK_TO_REPEAT:
             return None
         inputs = draw_other_inputs(self.case, self.seed, self.inputs)
         return None if inputs is None else DrawnCase(self.case, self.seed, inputs)
@@ -80,9 +74,9 @@ class DrawnCase:
     def precision(self, numerics: Numerics) -> Precision:
         return Precision.of([*self.setting.dtypes.values(), *self.output_dtypes], numerics)
 
-    def arguments(self, cut: Cut = whole) -> list[Any]:
-        """The inputs, or one block of them, as the reference takes them."""
-        return reference_arguments(self.operator, self.names, [None if x is None else cut(x) for x in self.inputs])
+    def arguments(self) -> list[Any]:
+        """The inputs as the reference takes them."""
+        return reference_arguments(self.operator, self.names, self.inputs)
 
     def cached(self, work: Callable[..., Cached], *arguments: Hashable) -> Cached:
         """Returns `work(self, *arguments)`, computed at most once. Raises InvalidCase."""

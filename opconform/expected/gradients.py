@@ -1,19 +1,21 @@
 """Computes expected gradients and their allowances by the chain rule through the reference."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from opconform.bounds import Precision, Tracked, Untraceable, gradients, plain
+from opconform.bounds import Precision, Tracked, Untraceable, gradients, plain, uncertain
 from opconform.core.dtypes import Array, float_format, widen
 from opconform.core.numerics import Numerics
-from opconform.expected.blocks import in_blocks
+from opconform.expected.blocks import Block, cut, in_blocks
 from opconform.expected.confirmation import differences_agree
 from opconform.expected.cotangents import cotangents_of
-from opconform.expected.drawn_case import Cut, DrawnCase
-from opconform.expected.expectation import Expectation, Expected, allowance_from_bound
-from opconform.expected.tracing import formulas, traced, widest
+from opconform.expected.drawn_case import DrawnCase
+from opconform.expected.estimate import Estimate, expectation_of, gathered
+from opconform.expected.expectation import Expectation, Expected
+from opconform.expected.models import error_models
+from opconform.expected.tracing import formulas, traced
 from opconform.ops.evaluate import silent_masks
 from opconform.spec.draw import generator
 
@@ -22,94 +24,145 @@ UNCONFIRMED = "chain rule through the reference, at values too extreme for centr
 
 # A backward kernel may start from outputs that it stored, and those may have been subnormal.
 _SUBNORMAL_STEPS = 4
+# All blocks go through the same rules, so one confirms them, unless its values are too extreme to tell.
+_BLOCKS_TO_TRY = 3
 
 
 def chain_rule_gradients(drawn: DrawnCase, numerics: Numerics) -> Expected | None:
     """The gradient of each differentiated input, or None if the reference cannot be traced or differences disagree."""
     names = list(dict.fromkeys(name for names in drawn.case.grad for name in names))
-    tolerance = drawn.case.tolerance.get("gradient")
-    chain_rule = _ChainRule(drawn, [drawn.names.index(name) for name in names], numerics)
+    chain_rule = _ChainRule(drawn, names, numerics)
     try:
-        parts = in_blocks(drawn, chain_rule.of_block)
+        estimates = in_blocks(drawn, chain_rule.of_blocks)
     except Untraceable:
         return None
-    rows = zip(names, parts[::2], parts[1::2], strict=True)
-    arrays = [Expectation(name, drawn.setting.dtypes[name], values, allowance) for name, values, allowance in rows]
     method = CONFIRMED if chain_rule.confirmed else UNCONFIRMED
-    if tolerance:
-        arrays = [it.with_tolerance(tolerance, it.allowance) for it in arrays]
+    rows = [(name, drawn.setting.dtypes[name]) for name in names]
+    if tolerance := drawn.case.tolerance.get("gradient"):
+        arrays = [
+            Expectation(*row, it.values, None).with_tolerance(tolerance, it.bound)
+            for row, it in zip(rows, estimates, strict=True)
+        ]
         return Expected(arrays, f"{method}; the spec's tolerance", by_tolerance=True)
-    return Expected(arrays, method)
+    precision = drawn.precision(numerics).for_gradients()
+    return Expected([expectation_of(*row, estimates.pop(0), precision, _SUBNORMAL_STEPS) for row in rows], method)
 
 
 class _ChainRule:
-    def __init__(self, drawn: DrawnCase, wrt: Sequence[int], numerics: Numerics) -> None:
-        self.drawn = drawn
-        self.wrt = wrt
+    def __init__(self, drawn: DrawnCase, names: Sequence[str], numerics: Numerics) -> None:
+        self.drawn, self.names, self.numerics = drawn, names, numerics
+        self.wrt = [drawn.names.index(name) for name in names]
         self.cotangents = cotangents_of(drawn, numerics)
-        self.precision: Precision = drawn.precision(numerics).for_gradients()
         self.rng = generator(drawn.case, drawn.seed, "directions")
-        self.confirmed = True
+        self.confirmed = False
+        self._tries = _BLOCKS_TO_TRY
 
-    def of_block(self, cut: Cut) -> list[Array | None]:
-        """The values and the allowances of each gradient, in turn."""
-        drawn = self.drawn
-        arguments = drawn.arguments(cut)
+    def of_blocks(self, blocks: Iterable[Block]) -> list[Estimate]:
+        """The gradient of an input that several blocks share is the sum of theirs."""
+        wholes: list[Any] = [None] * len(self.names)
+        for block in blocks:
+            models = error_models(self.drawn, self.numerics, block.count, backward=True)
+            for place, (name, part) in enumerate(zip(self.names, self._of_block(block, models), strict=True)):
+                _allow_for_sum(part, block.sharing(name), models)
+                index, shape = block.input_index(name), self.drawn.setting.shapes[name]
+                wholes[place] = gathered(wholes[place], part, index, shape, summed=block.sharing(name) > 1)
+        for name, whole in zip(self.names, wholes, strict=True):
+            _allow_for_sum(whole, block.sharing(name), models, rounded=True)
+        return wholes
+
+    def _of_block(self, block: Block, models: Sequence[Precision]) -> list[Estimate]:
+        drawn, arguments = block.drawn, block.drawn.arguments()
         reference, *others = formulas(drawn)
-        inputs, outputs = traced(drawn, reference, arguments, self.precision, self.wrt)
-        weights = self._weights(cut, arguments, outputs)
+        by_tolerance = "gradient" in drawn.case.tolerance
+        first = self.drawn.precision(self.numerics).for_gradients() if by_tolerance else models[0]
+        inputs, outputs = traced(drawn, reference, arguments, first, self.wrt)
+        weights = self._weights(block, arguments, outputs)
         found = gradients(outputs, weights, [inputs[place] for place in self.wrt])
-        undefined = self._beside_non_finite(arguments, inputs)
-        bounds = [np.where(np.isfinite(it.value) & ~undefined, it.bound, np.inf) for it in found]
-        derived = {place: (it.value, bound) for place, it, bound in zip(self.wrt, found, bounds, strict=True)}
-        agreement = differences_agree(drawn, arguments, list(zip(outputs, weights, strict=True)), derived, self.rng)
+        undefined = _beside_non_finite(drawn, arguments, inputs)
+        unjudged = [undefined if it.in_range else undefined | ~np.isfinite(it.value + it.errors) for it in found]
+        if not self.confirmed and self._tries:
+            self._confirm(drawn, arguments, list(zip(outputs, weights, strict=True)), found, unjudged)
+        del inputs, outputs
+
+        def by(formula: Any, precision: Precision) -> list[Tracked]:
+            inputs, outputs = traced(drawn, formula, arguments, precision, self.wrt)
+            return gradients(outputs, weights[: len(outputs)], [inputs[place] for place in self.wrt])
+
+        if by_tolerance:
+            # What is left without rounding comes from kinks and ties.
+            runs = [by(reference, first.without_rounding())]
+        else:
+            is_exact = not any(it.errors.any() for it in found)
+            runs = [found, *(by(formula, first) for formula in others)]
+            for precision in () if is_exact else models[1:]:
+                runs += [[*map(_recentred, by(reference, precision), found)], *(by(it, precision) for it in others)]
+        estimates = [Estimate(it.value) for it in found]
+        for place, estimate in enumerate(estimates):
+            for run in runs:
+                estimate.allow(run[place])
+            estimate.leave_unjudged(unjudged[place])
+        return estimates
+
+    def _confirm(
+        self,
+        drawn: DrawnCase,
+        arguments: Sequence[Any],
+        weighted: Sequence[tuple[Any, Array | None]],
+        found: Sequence[Tracked],
+        unjudged: Sequence[Array],
+    ) -> None:
+        derived = {
+            at: (it.value, np.where(mask, np.inf, it.bound))
+            for at, it, mask in zip(self.wrt, found, unjudged, strict=True)
+        }
+        agreement = differences_agree(drawn, arguments, weighted, derived, self.rng)
         if agreement is False:
             raise Untraceable("central differences disagree with the chain rule")
-        self.confirmed &= agreement is True
+        self.confirmed, self._tries = agreement is True, self._tries - 1
 
-        if "gradient" in drawn.case.tolerance:
-            kinks = self._by(reference, arguments, weights, self.precision.without_rounding())
-            allowances = [np.where(np.isinf(bound), np.inf, it.bound) for bound, it in zip(bounds, kinks, strict=True)]
-        else:
-            for formula in others:
-                alternatives = self._by(formula, arguments, weights, self.precision)
-                bounds = [widest(bound, it.bound) for bound, it in zip(bounds, alternatives, strict=True)]
-            allowances = [self._allowance(*row) for row in zip(self.wrt, found, bounds, strict=True)]
-        return [part for it, allowance in zip(found, allowances, strict=True) for part in (it.value, allowance)]
-
-    def _by(
-        self, formula: Any, arguments: Sequence[Any], weights: Sequence[Array | None], precision: Precision
-    ) -> list[Tracked]:
-        inputs, outputs = traced(self.drawn, formula, arguments, precision, self.wrt)
-        return gradients(outputs, weights[: len(outputs)], [inputs[place] for place in self.wrt])
-
-    def _allowance(self, place: int, gradient: Tracked, bound: Array) -> Array:
-        dtype = self.drawn.setting.dtypes[self.drawn.names[place]]
-        allowance = allowance_from_bound(gradient.value, bound, dtype, self.precision)
-        return np.asarray(allowance + _SUBNORMAL_STEPS * float_format(dtype).smallest_subnormal)
-
-    def _weights(self, cut: Cut, arguments: Sequence[Any], outputs: Sequence[Any]) -> list[Array | None]:
+    def _weights(self, block: Block, arguments: Sequence[Any], outputs: Sequence[Any]) -> list[Array | None]:
         """The cotangents, with NaN where an output has no derivative to speak of, to spread to all that it reaches."""
-        drawn = self.drawn
+        drawn = block.drawn
         masks = silent_masks(drawn.operator, arguments, drawn.setting, len(outputs))
         weights: list[Array | None] = []
-        for cotangent, output, dtype, mask in zip(self.cotangents, outputs, drawn.output_dtypes, masks, strict=True):
+        for place, (cotangent, output, mask) in enumerate(zip(self.cotangents, outputs, masks, strict=True)):
             if cotangent is None:
                 weights.append(None)
-            else:
-                defined = np.abs(plain(output)) <= float_format(dtype).largest
-                if mask is not None:
-                    defined = defined & np.logical_not(mask)
-                weights.append(np.where(defined, widen(cut(cotangent)), np.nan))
+                continue
+            defined = np.abs(plain(output)) <= float_format(drawn.output_dtypes[place]).largest
+            if mask is not None:
+                defined = defined & np.logical_not(mask)
+            part = widen(cut(cotangent, block.output_place(place, np.shape(output))[0]))
+            weights.append(part if defined.all() else np.where(defined, part, np.nan))
         return weights
 
-    def _beside_non_finite(self, arguments: Sequence[Any], inputs: Sequence[Any]) -> Array:
-        """Where a NaN or an infinity among the inputs may reach a gradient, if only as 0 × infinity."""
-        floats = [x for x, it in zip(arguments, inputs, strict=True) if isinstance(it, Tracked)]
-        if all(it.in_range for it in inputs if isinstance(it, Tracked)):
-            return np.asarray(False)
-        coupled_axes = self.drawn.operator.family.coupled_axes
-        if coupled_axes is None or len({x.shape for x in floats}) > 1:
-            return np.asarray(not all(np.isfinite(x).all() for x in floats))
-        axes = tuple(coupled_axes(self.drawn.case.attrs, floats[0].ndim))
-        return np.asarray(np.any(~np.isfinite(floats).all(axis=0), axis=axes, keepdims=True))
+
+def _recentred(gradient: Tracked, centre: Tracked) -> Tracked:
+    """Two models may differ on which kinks are within reach, and so on which slopes they take the middle of."""
+    recentred: Tracked = uncertain(gradient, by=np.fmax(np.abs(gradient.value - centre.value), 0.0))
+    return recentred
+
+
+def _allow_for_sum(estimate: Estimate, terms: int, models: Sequence[Precision], *, rounded: bool = False) -> None:
+    """Adds the error of holding these values in an accumulator that takes so many terms, across blocks."""
+    for precision in models if terms > 1 else ():
+        relative = terms * precision.within(precision.accumulator) + rounded * precision.relative(1)
+        field = "variance" if precision.statistical else "bound"
+        if (errors := getattr(estimate, field)) is not None:
+            setattr(estimate, field, errors + np.fmax(precision.size(estimate.values) * relative, 0.0))
+
+
+def _beside_non_finite(drawn: DrawnCase, arguments: Sequence[Any], inputs: Sequence[Any]) -> Array:
+    """Where a NaN or an infinity among the inputs may reach a gradient, if only as 0 × infinity."""
+    if all(it.in_range for it in inputs if isinstance(it, Tracked)):
+        return np.asarray(False)
+    floats = [
+        np.where(np.isneginf(x), 0.0, x) if name in drawn.operator.family.masked else x
+        for name, x, it in zip(drawn.names, arguments, inputs, strict=True)
+        if isinstance(it, Tracked)
+    ]
+    coupled_axes = drawn.operator.family.coupled_axes
+    if coupled_axes is None or len({x.shape for x in floats}) > 1:
+        return np.asarray(not all(np.isfinite(x).all() for x in floats))
+    axes = tuple(coupled_axes(drawn.case.attrs, floats[0].ndim))
+    return np.asarray(np.any(~np.isfinite(floats).all(axis=0), axis=axes, keepdims=True))

@@ -78,11 +78,6 @@ def _same(output: Any, expected: Array) -> bool:
     return bool(np.all(close | (values == expected) | (values != values)))
 
 
-def widest(bound: Array, alternative: Array) -> Array:
-    """The larger of two formulas' bounds, except where the alternative formula breaks down."""
-    return np.where(np.isfinite(alternative), np.maximum(bound, alternative), bound)
-
-
 def law_of(drawn: DrawnCase, samples: int | None) -> Law:
     """The law of the case or, given `samples`, of that many draws with the same parameters."""
     attrs = drawn.case.attrs if samples is None else {**drawn.case.attrs, "shape": [samples]}

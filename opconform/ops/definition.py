@@ -20,12 +20,16 @@ SETTING_PARAMETER = "setting"
 
 @dataclass(frozen=True)
 class Setting:
-    """What is known of a case before its data is drawn. The mappings hold the inputs that are present, by name."""
+    """What is known of a case before its data is drawn. The mappings hold the inputs that are present, by name.
+
+    Where the reference is given one block of a large case, `shapes` are still whole, and `block` indexes each part.
+    """
 
     dtype: str
     attrs: Attrs
     shapes: Mapping[str, Shape]
     dtypes: Mapping[str, str]
+    block: Mapping[str, tuple[slice, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,6 +97,30 @@ Sweep: TypeAlias = Callable[["Operator", str], Iterable[Draft]]
 
 
 @dataclass(frozen=True)
+class Split:
+    """An axis along which a case falls into `length` independent parts.
+
+    Attributes:
+        inputs: By name, that axis in each input that has it. It may be a multiple of `length` long.
+        outputs: That axis in each output, or None for one that lacks it. The last entry stands for all further ones.
+        least: The fewest parts that make a block worth its overhead.
+    """
+
+    length: int
+    inputs: Mapping[str, int]
+    outputs: Sequence[int | None]
+    least: int = 1
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What one run of a reference takes: the elements of its largest array, and the multiply-adds of its products."""
+
+    elements: int
+    multiply_adds: int = 0
+
+
+@dataclass(frozen=True)
 class Family:
     """What kindred operators share.
 
@@ -100,11 +128,17 @@ class Family:
         sweeps: By name, functions of the operator and a dtype that yield edge cases.
         coupled_axes: From the attributes and the rank, the axes along which elements affect each other. Large
             cases are computed in blocks along the others. None if that cannot be said.
+        splits: Where to cut large cases into blocks, outermost first, if `coupled_axes` cannot say it.
+        cost: For an operator that does far more than pass over its inputs.
+        masked: The inputs in which −inf hides an element, so that gradients are judged beside it.
     """
 
     name: str
     sweeps: Mapping[str, Sweep]
     coupled_axes: Callable[[Attrs, int], Iterable[int]] | None = None
+    splits: Callable[[Setting], Sequence[Split]] | None = None
+    cost: Callable[[Setting], Cost] | None = None
+    masked: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

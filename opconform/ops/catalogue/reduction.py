@@ -169,7 +169,7 @@ def exponentials(x: Tensor, axes: Axes) -> tuple[Tensor, Tensor]:
     return np.where(masked, 0.0, terms) if masked.any() else terms, shift
 
 
-@_reduction(dtypes=FLOATS, family=REDUCTION)
+@_reduction(dtypes=FLOATS, family=replace(REDUCTION, masked=["data"]))
 def reduce_log_sum_exp(data: Tensor, axes: Axes, dtype: str) -> Tensor:
     """The logarithm of the sum of exponentials over axes."""
     terms, shift = exponentials(data, axes)

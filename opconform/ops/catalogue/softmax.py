@@ -1,7 +1,11 @@
 """Softmax and its logarithm."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from opconform.bounds import plain, uncertain_gradient
+from opconform.core.dtypes import Array
 from opconform.ops.catalogue.reduction import exponentials
 from opconform.ops.decorator import operator
 from opconform.ops.definition import Rounded, Tensor
@@ -14,13 +18,23 @@ def beside_infinity(input: Tensor, *, axis: int) -> Tensor:
     return np.any(np.isposinf(input), axis, keepdims=True) & ~np.isposinf(input)
 
 
-def minus_log_sum_exp(input: Tensor, *, axis: int) -> Tensor:
-    """Kernels that keep the log-sum-exp for the backward pass subtract it whole, rounded at its own size."""
+def _log_sum(terms: Tensor, axis: int, exponents: Array) -> Tensor:
+    """log Σ terms. A backward kernel gets each term's share back from exp() of a rounded number, this large."""
+    steps = np.abs(np.nan_to_num(exponents, posinf=0, neginf=0))
+    return np.log(np.sum(uncertain_gradient(terms, steps / 2), axis, keepdims=True))
+
+
+def minus_log_sum_exp(input: Tensor, *, axis: int, share: float = 1.0) -> Tensor:
+    """Kernels that keep the log-sum-exp for the backward pass subtract it whole, rounded at its own size.
+
+    `share` is the rounding of the dtype in which they keep it, over that of the case's.
+    """
     terms, shift = exponentials(input, (axis,))
-    return input - (np.log(np.sum(terms, axis, keepdims=True)) + shift)
+    size = np.abs(np.log(np.sum(plain(terms), axis, keepdims=True)) + shift)
+    return input - (_log_sum(terms, axis, 2 * share * size) + shift)
 
 
-@operator(family=ALONG_AXIS, validate=axis_in_range, silent=beside_infinity)
+@operator(family=replace(ALONG_AXIS, masked=["input"]), validate=axis_in_range, silent=beside_infinity)
 def softmax(input: Tensor, *, axis: int = -1) -> Tensor:
     """The exponentials along an axis, scaled to sum to 1."""
     terms, _ = exponentials(input, (axis,))
@@ -31,4 +45,5 @@ def softmax(input: Tensor, *, axis: int = -1) -> Tensor:
 def log_softmax(input: Tensor, *, axis: int = -1) -> Tensor:
     """The logarithm of softmax."""
     terms, shift = exponentials(input, (axis,))
-    return input - shift - np.log(np.sum(terms, axis, keepdims=True))
+    shifted = input - shift
+    return shifted - _log_sum(terms, axis, plain(shifted) - np.log(np.sum(plain(terms), axis, keepdims=True)))

@@ -1,12 +1,13 @@
 """The losses of a classifier."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from opconform.core.case import Source
-from opconform.core.dtypes import Array
+from opconform.core.dtypes import Array, float_format
 from opconform.ops.catalogue.softmax import beside_infinity, log_softmax, minus_log_sum_exp
 from opconform.ops.decorator import operator
 from opconform.ops.definition import Input, Operator, Output, Rounded, Setting, Tensor
@@ -92,10 +93,17 @@ def _open_beside_infinity(
 
 
 def _through_log_sum_exp(
-    scores: Tensor, labels: Tensor, weights: Tensor | None, *, ignore_index: int | None, reduction: Reduction
+    scores: Tensor,
+    labels: Tensor,
+    weights: Tensor | None,
+    *,
+    ignore_index: int | None,
+    reduction: Reduction,
+    setting: Setting,
 ) -> tuple[Tensor, Tensor]:
-    """Fused kernels subtract the right class's score from the log-sum-exp."""
-    log_prob = minus_log_sum_exp(scores, axis=1)
+    """Fused kernels subtract the right class's score from the log-sum-exp, and keep that in float32 at least."""
+    share = min(float_format("float32").roundoff / float_format(setting.dtype).roundoff, 1.0)
+    log_prob = minus_log_sum_exp(scores, axis=1, share=share)
     loss = negative_log_likelihood_loss(log_prob, labels, weights, ignore_index=ignore_index, reduction=reduction)
     return loss, log_prob
 
@@ -109,7 +117,7 @@ def _with_log_prob(operator: Operator, dtype: str) -> Iterator[Draft]:
     inputs={"labels": _LABELS, "weights": _WEIGHTS},
     outputs=("output", Output("log_prob", differentiable=False, optional=True)),
     accuracy=Rounded(also=[_through_log_sum_exp]),
-    family=CLASSIFICATION,
+    family=replace(CLASSIFICATION, masked=["scores"]),
     sweeps={"log_prob": _with_log_prob},
     validate=_shapes_agree,
     silent=_open_beside_infinity,

@@ -1,17 +1,21 @@
 """Scaled dot-product attention."""
 
 import math
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
-from opconform.bounds import plain, uncertain
+from opconform.bounds import cancelling, plain, shifted, uncertain
 from opconform.core.case import Source
 from opconform.core.dtypes import FLOATS, Array, Shape, float_format
 from opconform.ops.attributes import DTypeName
 from opconform.ops.decorator import operator
-from opconform.ops.definition import Input, Output, Setting, Tensor
+from opconform.ops.definition import Cost, Input, Output, Setting, Split, Tensor
 from opconform.ops.families.nn.attention import ATTENTION
+
+# With fewer, the passes over the keys and values would outweigh those over the scores.
+_QUERIES_IN_A_BLOCK = 256
 
 
 def _four_axes(name: str, setting: Setting) -> Shape:
@@ -52,9 +56,13 @@ def _valid(setting: Setting) -> None:
 
 
 def _by_head(x: Tensor, name: str, setting: Setting, past: Tensor | None = None) -> Tensor:
-    batch, heads, length, size = _four_axes(name, setting)
-    split = x if x.ndim == 4 else x.reshape(batch, length, heads, size).transpose(0, 2, 1, 3)
+    _, heads, _, size = _four_axes(name, setting)
+    split = x if x.ndim == 4 else x.reshape(*x.shape[:2], heads, size).transpose(0, 2, 1, 3)
     return split if past is None else np.concatenate([past, split], axis=2)
+
+
+def _for_each_query_head(x: Tensor, heads: int) -> Tensor:
+    return x if x.shape[1] == heads else np.repeat(x, heads // x.shape[1], axis=1)
 
 
 def _bias(keys: int, mask: Tensor | None, valid: Array | None, setting: Setting) -> Tensor:
@@ -62,10 +70,15 @@ def _bias(keys: int, mask: Tensor | None, valid: Array | None, setting: Setting)
     attrs, queries = setting.attrs, _four_axes("q", setting)[2]
     limit = keys if valid is None else valid.reshape(-1, 1, 1, 1)
     offset = keys - _four_axes("k", setting)[2] if valid is None else limit - queries
-    ahead = np.arange(keys) - (np.arange(queries)[:, None] + offset)
-    visible = (np.arange(keys) < limit) & ((ahead <= 0) | (not attrs["is_causal"]))
-    for distance, size in ((-ahead, attrs["left_window_size"]), (ahead, attrs["right_window_size"])):
-        visible = visible & ((distance <= size) | (size < 0))
+    key, own = (
+        np.arange(keys),
+        np.arange(queries)[setting.block["q"][-2] if setting.block else slice(None), None] + offset,
+    )
+    visible = np.atleast_2d(key < limit)
+    if (right := 0 if attrs["is_causal"] else attrs["right_window_size"]) >= 0:
+        visible = visible & (key <= own + right)
+    if attrs["left_window_size"] >= 0:
+        visible = visible & (key >= own - attrs["left_window_size"])
     if mask is None:
         return np.where(visible, 0.0, -np.inf)
     added = np.where(mask, 0.0, -np.inf) if mask.dtype == bool else mask
@@ -78,29 +91,33 @@ def _factor(queries: Tensor, scale: float | None) -> Tensor:
     factor = 1 / math.sqrt(max(queries.shape[3], 1)) if scale is None else scale
     is_exact = float(np.sqrt(np.float32(factor))) ** 2 == factor
     doubt = 0.0 if is_exact else 4 * float_format("float32").roundoff * factor
-    return uncertain(np.ones_like(queries, shape=()) * factor, by=doubt)
+    return uncertain(np.full_like(queries, factor, shape=()), by=doubt)
 
 
-def _in_precision(x: Tensor, dtype: str | None) -> Tensor:
-    """x, after a cast to the dtype."""
+def _in_precision(x: Tensor, dtype: str | None, unit: Array | float = 1.0) -> Tensor:
+    """x, after x / unit was cast to the dtype."""
     if dtype is None:
         return x
     limits, size = float_format(dtype), np.nan_to_num(np.abs(plain(x)), posinf=0.0)
-    return uncertain(
-        x, by=np.where(size > limits.largest, np.inf, 2 * size * limits.roundoff + limits.smallest_subnormal)
-    )
+    error = 2 * size * limits.roundoff + limits.smallest_subnormal * unit
+    return uncertain(x, by=np.where(size > limits.largest, np.inf, error))
 
 
-def _softmax(scores: Tensor, attended: Array, dtype: str | None) -> Tensor:
-    """Over the keys attended. A query with none gets zeros."""
-    some = attended.any(axis=-1, keepdims=True)
-    if not scores.size:
-        return scores
-    scores = _in_precision(scores, dtype)
-    # Any shift cancels, so the error of the largest score does not count twice.
-    top = np.max(np.where(attended | ~some, plain(scores), -np.inf), axis=-1, keepdims=True)
-    powers = np.where(attended, np.exp(np.where(attended, scores - top, 0.0)), 0.0)
-    return _in_precision(powers / np.where(some, np.sum(powers, axis=-1, keepdims=True), 1.0), dtype)
+def _softmax(scores: Tensor, attended: Array, setting: Setting) -> tuple[Tensor, Tensor]:
+    """Its numerators and denominators, over the keys attended. A query with none gets zeros."""
+    some, precision = attended.any(axis=-1, keepdims=True), setting.attrs["softmax_precision"]
+    scores = _in_precision(scores, precision)
+    if attended.all():
+        powers = np.exp(shifted(scores, np.max(plain(scores), axis=-1, keepdims=True, initial=-np.inf)))
+    else:
+        top = np.max(plain(scores), axis=-1, keepdims=True, initial=-np.inf, where=attended)
+        powers = np.where(attended, np.exp(np.where(attended, shifted(scores, top), 0.0)), 0.0)
+    total = np.where(some, np.sum(powers, axis=-1, keepdims=True), 1.0)
+    unit = np.nan_to_num(plain(total))
+    if setting.dtype == "float16":
+        # Of many probabilities, most are subnormal.
+        powers = uncertain(powers, by=attended * (unit * float_format("float16").smallest_subnormal / 2))
+    return _in_precision(powers, precision, unit), _in_precision(total, precision)
 
 
 def _unsettled(
@@ -120,11 +137,14 @@ def _unsettled(
     """
     queries = _by_head(q, "q", setting)
     keys, values = _by_head(k, "k", setting, past_key), _by_head(v, "v", setting, past_value)
+    one_column = mask is not None and mask.shape[-1] == 1 < keys.shape[2]
+    if not one_column and all(np.isfinite(x).all() for x in (queries, keys, values)):
+        return (None,) * 4
     masked = np.isneginf(_bias(keys.shape[2], mask, valid, setting))
     wild_keys = ~(np.isfinite(keys).all(axis=3) & np.isfinite(values).all(axis=3))
     wild_queries = ~np.isfinite(queries).all(axis=3, keepdims=True)
-    wild = np.repeat(wild_keys, queries.shape[1] // keys.shape[1], axis=1)[:, :, None] | wild_queries
-    rows = (wild & masked).any(axis=3, keepdims=True) | (mask is not None and mask.shape[-1] == 1 < keys.shape[2])
+    wild = _for_each_query_head(wild_keys, queries.shape[1])[:, :, None] | wild_queries
+    rows = (wild & masked).any(axis=3, keepdims=True) | one_column
     return _merged(np.broadcast_to(rows, (*queries.shape[:3], values.shape[3])), q.ndim), None, None, rows
 
 
@@ -136,6 +156,28 @@ def _merged(x: Tensor, rank: int) -> Tensor:
 def _valid_lengths(setting: Setting) -> Source:
     covered = setting.shapes["attn_mask"][-1] if "attn_mask" in setting.shapes else setting.shapes["k"][-2]
     return Source("integers", (0, covered))
+
+
+def _cost(setting: Setting) -> Cost:
+    q, v = _four_axes("q", setting), _four_axes("v", setting)
+    scores = math.prod(q[:3]) * (v[2] + sum(setting.shapes.get("past_key", ())[2:3]))
+    return Cost(scores, scores * (q[3] + v[3]))
+
+
+def _splits(setting: Setting) -> list[Split]:
+    """Samples, heads where they have an axis, and queries."""
+    shapes, q = setting.shapes, setting.shapes["q"]
+    mask = shapes.get("attn_mask", ())
+
+    def of_mask(axis: int) -> dict[str, int]:
+        return {"attn_mask": axis} if len(mask) >= -axis and mask[axis] > 1 else {}
+
+    others = [name for name in shapes if name != "attn_mask"]
+    splits = [Split(q[0], dict.fromkeys(others, 0) | of_mask(-4), [0])]
+    if len(q) == 4:
+        with_heads = [name for name in others if name != "nonpad_kv_seqlen"]
+        splits.append(Split(shapes["k"][1], dict.fromkeys(with_heads, 1) | of_mask(-3), [1]))
+    return [*splits, Split(q[-2], {"q": -2} | of_mask(-2), [-2, None, None, -2], least=_QUERIES_IN_A_BLOCK)]
 
 
 @operator(
@@ -151,7 +193,7 @@ def _valid_lengths(setting: Setting) -> Source:
         Output("present_value", lambda setting: setting.dtypes["v"], optional=True, differentiable=False),
         Output("qk_matmul_output", optional=True, differentiable=False),
     ),
-    family=ATTENTION,
+    family=replace(ATTENTION, splits=_splits, cost=_cost, masked=["attn_mask"]),
     validate=_valid,
     silent=_unsettled,
 )
@@ -178,13 +220,19 @@ def attention(
     """softmax(scale × q × kᵀ + bias) × v for each head, with masks, grouped queries and a cache of keys and values."""
     queries = _by_head(q, "q", setting)
     keys, values = _by_head(k, "k", setting, past_key), _by_head(v, "v", setting, past_value)
-    group = queries.shape[1] // keys.shape[1]
-    scores = queries @ np.swapaxes(np.repeat(keys, group, axis=1), 2, 3) * _factor(queries, scale)
+    scaled, each_key = queries * _factor(queries, scale), _for_each_query_head(keys, queries.shape[1])
+    scores = scaled @ np.swapaxes(each_key, 2, 3)
     capped = softcap * np.tanh(scores / softcap) if softcap else scores
     bias = _bias(keys.shape[2], attn_mask, nonpad_kv_seqlen, setting)
     attended = ~np.isneginf(plain(bias))
     biased = capped if attn_mask is None or attn_mask.dtype == bool else capped + np.where(attended, bias, 0.0)
-    weights = _softmax(biased, attended, softmax_precision)
-    y = weights @ np.repeat(values, group, axis=1)
-    shown = (scores, capped, np.where(attended, biased, -np.inf), weights)[qk_matmul_output_mode]
+    powers, total = _softmax(biased, attended, setting)
+    # Dividing last shows that the denominator's error is shared by the whole row.
+    y = powers @ _for_each_query_head(values, queries.shape[1]) / total
+    # A fused backward kernel subtracts one rounded Σ dy·y from all of a row's scores, which reaches q by the mean key.
+    y = cancelling(y, lambda: np.sum(scaled * (plain(powers) @ plain(each_key) / plain(total)), axis=3, keepdims=True))
+    if qk_matmul_output_mode < 2:
+        shown = capped if qk_matmul_output_mode else scores
+    else:
+        shown = np.where(attended, biased, -np.inf) if qk_matmul_output_mode == 2 else powers / total
     return _merged(y, q.ndim), keys, values, shown

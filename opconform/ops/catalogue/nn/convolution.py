@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from opconform.bounds import accumulated
+from opconform.bounds import Product, accumulated, bilinear
 from opconform.core.dtypes import Array
+from opconform.ops.correlation import Correlation
 from opconform.ops.decorator import operator
-from opconform.ops.definition import Input, Setting, Tensor
+from opconform.ops.definition import Cost, Input, Setting, Tensor
 from opconform.ops.families.nn.convolution import CONVOLUTION, TRANSPOSED_CONVOLUTION
 from opconform.ops.windows import AutoPad, Windows, sliding_windows, transposed_windows
 
@@ -45,11 +47,29 @@ def _filters(w: Tensor, setting: Setting) -> Tensor:
 
 
 def _correlate(x: Tensor, w: Tensor, b: Tensor | None, setting: Setting) -> Tensor:
-    windows, filters = _windows(setting), _filters(w, setting)
-    group, maps, channels, kernel = filters.shape
-    patches = windows.of(x).reshape(len(x), group, channels, math.prod(windows.shape), kernel)
-    out = np.einsum("ngcik,gmck->ngmi", patches, filters, optimize=True).reshape(len(x), group * maps, *windows.shape)
-    return out if b is None else out + accumulated(b, channels * kernel).reshape(b.shape + (1,) * len(windows.shape))
+    windows, group = _windows(setting), setting.attrs["group"]
+    correlation = Correlation(windows)
+    grouped = x.reshape(len(x), group, x.shape[1] // group, *x.shape[2:])
+    filters = w.reshape(group, w.shape[0] // group, *w.shape[1:])
+    taps, uses = math.prod(correlation.kernel), len(x) * math.prod(correlation.positions)
+    to_maps = Product(correlation.to_maps, filters.shape[2] * taps)
+    to_image = Product(correlation.to_image, filters.shape[1] * taps)
+    if _is_transposed(setting):
+        product = to_image
+        adjoints = to_maps, Product(lambda image, maps: correlation.to_filters(maps, image), uses)
+    else:
+        product = to_maps
+        adjoints = to_image, Product(correlation.to_filters, uses)
+    out = bilinear(grouped, filters, product, adjoints)
+    out = out.reshape(len(x), group * out.shape[2], *windows.shape)
+    return out if b is None else out + accumulated(b, product.terms).reshape(b.shape + (1,) * len(windows.shape))
+
+
+def _cost(setting: Setting) -> Cost:
+    (batch, *_), w, windows = setting.shapes["x"], setting.shapes["w"], _windows(setting)
+    maps = w[1] * setting.attrs["group"] if _is_transposed(setting) else w[0]
+    uses = batch * math.prod(Correlation(windows).positions)
+    return Cost(max(batch * maps * math.prod(windows.shape), math.prod(setting.shapes["x"])), uses * math.prod(w))
 
 
 def _unsettled(x: Array, w: Array, b: Array | None, *, setting: Setting) -> Tensor:
@@ -67,7 +87,7 @@ def _unsettled(x: Array, w: Array, b: Array | None, *, setting: Setting) -> Tens
 
 @operator(
     inputs={"b": Input(shape=lambda shapes, attrs: shapes["w"][:1])},
-    family=CONVOLUTION,
+    family=replace(CONVOLUTION, cost=_cost),
     validate=_valid,
     silent=_unsettled,
 )
@@ -90,7 +110,7 @@ def conv(
 
 @operator(
     inputs={"b": Input(shape=lambda shapes, attrs: (shapes["w"][1] * attrs["group"],))},
-    family=TRANSPOSED_CONVOLUTION,
+    family=replace(TRANSPOSED_CONVOLUTION, cost=_cost),
     validate=_valid,
     silent=_unsettled,
 )

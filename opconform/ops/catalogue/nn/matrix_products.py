@@ -1,19 +1,52 @@
 """Matrix products."""
 
+import math
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from opconform.bounds import accumulated
+from opconform.bounds.contraction import explicit_labels
 from opconform.core.dtypes import FLOATS, NUMBERS, Array
 from opconform.ops.decorator import operator
-from opconform.ops.definition import Input, Setting, Tensor
+from opconform.ops.definition import Cost, Input, Setting, Tensor
 from opconform.ops.families.nn.matrix_products import EINSUM, GEMM, MAT_MUL
 
 _DTYPES = (*FLOATS, "int32", "int64", "uint32", "uint64")
+# On fewer elements, planning the calls to BLAS costs more than it saves.
+_WORTH_BLAS = 2**14
 
 
-@operator(dtypes=_DTYPES, family=MAT_MUL)
+def _mat_mul_cost(setting: Setting) -> Cost:
+    a, b = setting.shapes["a"], setting.shapes["b"]
+    columns = b[-1] if len(b) > 1 else 1
+    results = math.prod(np.broadcast_shapes(a[:-2], b[:-2])) * math.prod(a[-2:-1]) * columns
+    return Cost(results, results * a[-1])
+
+
+def _gemm_cost(setting: Setting) -> Cost:
+    a, b, attrs = setting.shapes["a"], setting.shapes["b"], setting.attrs
+    results = a[attrs["transA"]] * b[1 - attrs["transB"]]
+    return Cost(results, results * a[1 - attrs["transA"]])
+
+
+def _einsum_cost(setting: Setting) -> Cost:
+    """As if the operands were multiplied from left to right, as the traced reference does."""
+    shapes = list(setting.shapes.values())
+    terms, result = explicit_labels(setting.attrs["equation"], list(map(len, shapes)))
+    lengths: dict[str, int] = {}
+    for term, shape in zip(terms, shapes, strict=True):
+        lengths |= {label: max(n, lengths.get(label, 0)) for label, n in zip(term, shape, strict=True)}
+    held, elements, multiply_adds = set(terms[0]), 0, 0
+    for place, term in enumerate(terms[1:], 1):
+        multiply_adds += math.prod(lengths[label] for label in held | set(term))
+        held = (held | set(term)) & set(result + "".join(terms[place + 1 :]))
+        elements = max(elements, math.prod(lengths[label] for label in held))
+    return Cost(elements, multiply_adds)
+
+
+@operator(dtypes=_DTYPES, family=replace(MAT_MUL, cost=_mat_mul_cost))
 def mat_mul(a: Tensor, b: Tensor) -> Tensor:
     """The matrix product, with batch axes broadcast and vectors treated as in numpy.matmul."""
     return np.matmul(a, b)
@@ -43,7 +76,7 @@ def _unread_or_fractional(
 @operator(
     dtypes=_DTYPES,
     inputs={"c": Input(shape=lambda shapes, attrs: (shapes["b"][1 - attrs["transB"]],))},
-    family=GEMM,
+    family=replace(GEMM, cost=_gemm_cost),
     validate=_matrices,
     silent=_unread_or_fractional,
 )
@@ -65,7 +98,7 @@ def gemm(
     return product if c is None else product + accumulated(beta * np.broadcast_to(c, product.shape), len(right))
 
 
-@operator(dtypes=NUMBERS, family=EINSUM, vary=[{"equation": "ij,jk->ik"}])
+@operator(dtypes=NUMBERS, family=replace(EINSUM, cost=_einsum_cost), vary=[{"equation": "ij,jk->ik"}])
 def einsum(*inputs: Tensor, equation: str) -> Tensor:
     """Sums of products of the inputs, in Einstein's notation."""
-    return np.einsum(equation, *inputs)
+    return np.einsum(equation, *inputs, optimize=inputs[0].dtype != object and max(map(np.size, inputs)) > _WORTH_BLAS)

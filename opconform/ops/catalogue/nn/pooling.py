@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -9,13 +10,21 @@ import numpy as np
 from opconform.bounds import plain, uncertain_gradient
 from opconform.core.dtypes import FLOATS, Array, integer_range
 from opconform.ops.decorator import operator
-from opconform.ops.definition import Exact, Output, Rounded, Setting, Tensor
+from opconform.ops.definition import Cost, Exact, Output, Rounded, Setting, Tensor
 from opconform.ops.families.nn.pooling import GLOBAL_POOL, POOL
 from opconform.ops.windows import AutoPad, Windows, sliding_windows, spatial
 
 
 def _windows(setting: Setting) -> Windows:
     return sliding_windows(setting.shapes["x"], setting.attrs["kernel_shape"], setting.attrs)
+
+
+def _cost(setting: Setting) -> Cost:
+    windows = math.prod(setting.shapes["x"][:2]) * math.prod(_windows(setting).shape)
+    return Cost(windows * math.prod(setting.attrs["kernel_shape"]))
+
+
+_POOL = replace(POOL, cost=_cost)
 
 
 def _valid(setting: Setting) -> None:
@@ -67,7 +76,7 @@ def _some_number(values: Array, windows: Windows) -> Tensor:
     dtypes=(*FLOATS, "int8", "uint8"),
     outputs=("out", Output("indices", "int64", optional=True)),
     accuracy=Exact(signed_zeros=False),
-    family=POOL,
+    family=_POOL,
     vary=[{"kernel_shape": [2, 2]}],
     validate=_valid,
     silent=_nan_or_tied,
@@ -94,7 +103,7 @@ def max_pool(
     return largest, channel * math.prod(x.shape[2:]) + within[..., 0]
 
 
-@operator(family=POOL, vary=[{"kernel_shape": [2, 2]}], validate=_valid, silent=_unsettled)
+@operator(family=_POOL, vary=[{"kernel_shape": [2, 2]}], validate=_valid, silent=_unsettled)
 def average_pool(
     x: Tensor,
     *,
@@ -126,7 +135,7 @@ def _by_an_average(x: Tensor, *, p: int, setting: Setting) -> Tensor:
 
 @operator(
     accuracy=Rounded(also=[_by_an_average]),
-    family=POOL,
+    family=_POOL,
     vary=[{"kernel_shape": [2, 2]}],
     validate=_valid,
     silent=_unsettled,

@@ -11,7 +11,7 @@ from opconform.bounds import computed_in, uncertain
 from opconform.core.dtypes import FLOATS, Shape
 from opconform.ops.attributes import DTypeName
 from opconform.ops.decorator import operator
-from opconform.ops.definition import Attrs, Input, Operator, Output, Setting, Tensor
+from opconform.ops.definition import Attrs, Input, Operator, Output, Setting, Split, Tensor
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.derived import refined
 from opconform.ops.families.edges import drawn, edge, is_lead
@@ -29,6 +29,20 @@ def _channel_shape(shapes: Mapping[str, Shape], attrs: Attrs) -> Shape:
     return next(iter(shapes.values()))[1:2] or (1,)
 
 
+def _leading_axes(setting: Setting) -> list[Split]:
+    x, splits = setting.shapes["x"], []
+    for axis in range(-len(x), setting.attrs["axis"] % len(x) - len(x)):
+        having = [name for name, shape in setting.shapes.items() if len(shape) >= -axis and shape[axis] == x[axis]]
+        splits.append(Split(x[axis], dict.fromkeys(having, axis), [axis]))
+    return splits
+
+
+def _instances(setting: Setting) -> list[Split]:
+    name, shape = next(iter(setting.shapes.items()))
+    return [Split(shape[0], {name: 0}, [0])]
+
+
+_BY_ROW = replace(TRAILING_AXES, splits=_leading_axes)
 _TRAILING = Input(shape=_trailing_shape)
 _PER_CHANNEL = Input(shape=_channel_shape)
 
@@ -105,7 +119,7 @@ def _statistics(operator: Operator, dtype: str) -> Iterator[Draft]:
         "y",
         *(Output(name, _stash_type, differentiable=False, optional=True) for name in ("mean", "inv_std_dev")),
     ),
-    family=TRAILING_AXES,
+    family=_BY_ROW,
     sweeps={"statistics": _statistics},
     validate=_broadcast_to_x,
     silent=_statistics_of_nothing,
@@ -137,7 +151,7 @@ def _other_scale_dtype(operator: Operator, dtype: str) -> Iterator[Draft]:
     inputs={"scale": replace(_TRAILING, dtypes=FLOATS)},
     outputs=(Output("out", lambda setting: setting.dtypes["scale"]),),
     # With no mean to subtract, nothing cancels.
-    family=refined(TRAILING_AXES, lambda draft, dtype: None if draft.name.startswith("cancel-") else draft),
+    family=refined(_BY_ROW, lambda draft, dtype: None if draft.name.startswith("cancel-") else draft),
     sweeps={"mixed": _other_scale_dtype},
     validate=_broadcast_to_x,
 )
@@ -153,7 +167,9 @@ def rms_normalization(
     """Divide by the root mean square over the axes from `axis` on, then scale."""
     x = computed_in(x, stash_type)
     mean_square = np.mean(x * x, tuple(range(axis % x.ndim, x.ndim)), keepdims=True)
-    return computed_in(x / np.sqrt(mean_square + epsilon), setting.dtypes["scale"]) * scale
+    # The standard casts back to the dtype of x first, even if the scale's is wider.
+    normalized = computed_in(x / np.sqrt(mean_square + epsilon), setting.dtype)
+    return computed_in(normalized, setting.dtypes["scale"]) * scale
 
 
 def _whole_groups(setting: Setting) -> None:
@@ -165,7 +181,7 @@ def _whole_groups(setting: Setting) -> None:
 
 @operator(
     inputs={"scale": _PER_CHANNEL, "bias": _PER_CHANNEL},
-    family=BY_GROUP,
+    family=replace(BY_GROUP, splits=_instances),
     vary=[{"num_groups": 1}],
     validate=_whole_groups,
 )
@@ -188,7 +204,7 @@ def group_normalization(
 
 @operator(
     inputs={"scale": _PER_CHANNEL, "b": _PER_CHANNEL},
-    family=BY_INSTANCE,
+    family=replace(BY_INSTANCE, splits=_instances),
     validate=lambda setting: _one_per_channel(setting, least_rank=3),
 )
 def instance_normalization(input: Tensor, scale: Tensor, b: Tensor, *, epsilon: float = 1e-5) -> Tensor:

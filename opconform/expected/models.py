@@ -1,0 +1,73 @@
+"""Chooses how a case's errors are modelled: by worst-case bounds, by expected noise, or by both."""
+
+import numpy as np
+
+from opconform.bounds import Precision
+from opconform.bounds.coherence import sample
+from opconform.core.case import InputSpec, Source
+from opconform.core.dtypes import FLOATS, Array, widen
+from opconform.core.numerics import Numerics
+from opconform.expected.drawn_case import DrawnCase
+
+_DRAWN = ("uniform", "normal", "magnitudes", "file")
+# Below this, a worst-case bound is as sharp as noise. Above the other, it is no sharper and costs as much again.
+_FEWEST_FOR_NOISE, _MOST_FOR_BOTH = 32, 2**12
+# Data with fewer than about 16 different values rounds too much alike.
+_MOST_REPEATS = 1 / 16
+_ORDINARY_SIZES = 1e-30, 1e30
+# What a mask adds to hide a score.
+_HIDDEN = -1e4
+
+
+def error_models(drawn: DrawnCase, numerics: Numerics, blocks: int, *, backward: bool = False) -> list[Precision]:
+    """The models to trace the reference with. An element must be within the allowance of each."""
+    worst_case = drawn.precision(numerics).for_gradients() if backward else drawn.precision(numerics)
+    cotangent = drawn.case.cotangent if backward else None
+    if (repeats := drawn.cached(chance_of_repeats)) is None or (cotangent and not _is_drawn(cotangent)):
+        return [worst_case]
+    noise = worst_case.for_noise(repeats, blocks)
+    coupled_axes = drawn.operator.family.coupled_axes
+    is_elementwise = coupled_axes is not None and not list(coupled_axes(drawn.case.attrs, drawn.inputs[0].ndim))
+    has_integers = not all(dtype in FLOATS for dtype in drawn.output_dtypes)
+    return [worst_case, noise] if drawn.case.elements <= _MOST_FOR_BOTH or is_elementwise or has_integers else [noise]
+
+
+def chance_of_repeats(drawn: DrawnCase) -> float | None:
+    """The chance that two elements of the first float input are equal, or None if rounding errors may line up.
+
+    They may on data that is constant, cyclic, listed, extreme, or drawn from a few values.
+    """
+    floats = [
+        (spec, x) for spec, x in zip(drawn.case.inputs, drawn.inputs, strict=True) if spec and spec.dtype in FLOATS
+    ]
+    if not floats or drawn.case.elements < _FEWEST_FOR_NOISE or not _is_drawn(floats[0][0].source):
+        return None
+    largest = max(x.size for _, x in floats)
+    if not all(_rounds_at_random(spec, x, is_minor=x.ndim <= 1 and x.size < largest) for spec, x in floats):
+        return None
+    values = _ordinary(floats[0][1])
+    _, counts = np.unique(values, return_counts=True)
+    repeats = float(np.sum(counts * (counts - 1))) / max(values.size * (values.size - 1), 1)
+    if values.size < 2 or repeats > _MOST_REPEATS:
+        return None
+    # Pairs of elements from several tensors hardly ever repeat.
+    return repeats if all(x.ndim <= 1 and x.size < largest for _, x in floats[1:]) else 0.0
+
+
+def _is_drawn(source: Source) -> bool:
+    return source.kind in _DRAWN
+
+
+def _ordinary(x: Array) -> Array:
+    """A sample of the elements, less those that are zero or masked."""
+    values = widen(sample(x, x.shape)).ravel()
+    return np.asarray(values[np.isfinite(values) & (values != 0)])
+
+
+def _rounds_at_random(spec: InputSpec, x: Array, *, is_minor: bool) -> bool:
+    """A scale or a bias may hold anything, as may a mask."""
+    values = _ordinary(x)
+    if not _is_drawn(spec.source):
+        return is_minor or bool(np.all(values <= _HIDDEN))
+    sizes = np.abs(values[values > -_ORDINARY_SIZES[1]])
+    return not sizes.size or bool(_ORDINARY_SIZES[0] < sizes.min() and sizes.max() < _ORDINARY_SIZES[1])
