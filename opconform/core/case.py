@@ -31,6 +31,8 @@ SourceKind: TypeAlias = Literal[
 ]
 SOURCE_KINDS: tuple[SourceKind, ...] = get_args(SourceKind)
 
+Scales: TypeAlias = tuple[tuple[int, int], ...]
+
 
 @dataclass(frozen=True)
 class Source:
@@ -42,7 +44,12 @@ class Source:
 
 @dataclass(frozen=True)
 class InputSpec:
-    """One input. `overrides` pairs a NumPy index, as text ("3, -1" or "::2"), with the value to write there."""
+    """One input.
+
+    Attributes:
+        overrides: Pairs a NumPy index, as text ("3, -1" or "::2"), with the value to write there.
+        scales: Pairs an axis with a length. Each block of that length along the axis gets a random factor of its own.
+    """
 
     name: str
     dtype: str
@@ -50,6 +57,7 @@ class InputSpec:
     source: Source
     overrides: tuple[tuple[str, Scalar], ...] = ()
     layout: Layout = "contiguous"
+    scales: Scales = ()
 
 
 @dataclass(frozen=True)

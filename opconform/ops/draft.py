@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from opconform.core.case import Check, Layout, Source, Tolerance
+from opconform.core.case import Check, Layout, Scales, Source, Tolerance
 from opconform.core.dtypes import Scalar, Shape
 from opconform.core.errors import Location
 
@@ -18,6 +18,7 @@ class InputDraft:
     dtype: str | None = None
     overrides: tuple[tuple[str, Scalar], ...] = ()
     layout: Layout | None = None
+    scales: Scales = ()
 
 
 @dataclass(frozen=True)

@@ -155,6 +155,8 @@ def _evidence(evidence: Evidence) -> dict[str, Any]:
 def _input(spec: dict[str, Any]) -> list[str]:
     source = spec.get("source")
     drawn = f"{source.get('kind')} {_flow(source.get('argument'))}" if isinstance(source, dict) else ""
+    if spec.get("scales"):
+        drawn += f", scales {_flow(spec['scales'])}"
     if spec.get("overrides"):
         drawn += f", set {_flow(spec['overrides'])}"
     cells = (spec.get("name"), spec.get("dtype"), _flow(spec.get("shape")), spec.get("layout", "contiguous"), drawn)

@@ -14,6 +14,8 @@ from opconform.core.dtypes import FLOATS, Array, Shape, float_format, integer_ra
 _RANDOM_KINDS = frozenset({"uniform", "normal", "integers", "magnitudes", "choice"})
 # Draws that can go straight into their dtype, as most can.
 _WIDE_FLOATS, _FAR_FROM_OVERFLOW = ("float32", "float64"), 1e38
+# From 1/4 to 4, about evenly on a log scale. They are exact, so that every processor draws the same data.
+_FACTORS = (*(eighths / 8 * 2.0**power for power in range(-2, 2) for eighths in range(8, 16)), 4.0)
 
 
 def generator(case: Case, seed: int, purpose: str) -> np.random.Generator:
@@ -35,7 +37,7 @@ def draw_other_inputs(case: Case, seed: int, first: list[Any]) -> list[Any] | No
         if spec is None or spec.source.kind == "python":
             other.append(array)
         elif spec.source.kind in _RANDOM_KINDS or spec.source.kind == "fill":
-            other.append(draw_source(spec.source, spec.shape, spec.dtype, rng))
+            other.append(_draw_scaled(spec, rng))
         else:
             # Listed indices and the like may be valid only where they stand.
             other.append(np.roll(array, 1) if spec.dtype == case.dtype else array)
@@ -46,10 +48,23 @@ def draw_other_inputs(case: Case, seed: int, first: list[Any]) -> list[Any] | No
 def draw_input(spec: InputSpec, rng: np.random.Generator) -> Any:
     if spec.source.kind == "python":
         return spec.source.argument
-    array = draw_source(spec.source, spec.shape, spec.dtype, rng)
+    array = _draw_scaled(spec, rng)
     for index, value in spec.overrides:
         array[parse_index(index)] = round_to(value, spec.dtype)
     return array
+
+
+def _draw_scaled(spec: InputSpec, rng: np.random.Generator) -> Array:
+    array = draw_source(spec.source, spec.shape, spec.dtype, rng)
+    if not spec.scales:
+        return array
+    reals = array.astype(np.float64)
+    for axis, block in spec.scales:
+        blocks = np.arange(spec.shape[axis]) // block
+        factors = rng.choice(_FACTORS, -(-spec.shape[axis] // block))
+        with np.errstate(over="ignore"):
+            np.moveaxis(reals, axis, -1)[...] *= factors[blocks]
+    return _stored(reals, spec.dtype)
 
 
 def parse_index(text: str) -> tuple[int | slice | EllipsisType, ...]:

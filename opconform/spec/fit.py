@@ -24,6 +24,8 @@ def misfits(operator: Operator, case: Case) -> Iterator[DraftError]:
     for spec in inputs:
         if cause := _source_misfit(spec):
             yield DraftError(("inputs", spec.name, spec.source.kind), cause)
+        if spec.scales and (cause := _scales_misfit(spec)):
+            yield DraftError(("inputs", spec.name, "scales"), cause)
         for index, value in spec.overrides:
             if cause := _index_misfit(index, spec.shape) or _value_misfit(spec.dtype, value):
                 yield DraftError(("inputs", spec.name, "set", index), cause)
@@ -83,6 +85,20 @@ def _source_misfit(spec: InputSpec) -> str | None:
         case _:
             values = argument
     return next(filter(None, (_value_misfit(dtype, value) for value in values)), None)
+
+
+def _scales_misfit(spec: InputSpec) -> str | None:
+    if spec.dtype not in FLOATS:
+        return f"`scales` needs a floating-point dtype, and this input is {spec.dtype}."
+    if spec.source.kind not in ("uniform", "normal", "magnitudes"):
+        return f"`scales` goes with `uniform`, `normal` or `magnitudes`, and not with `{spec.source.kind}`."
+    rank = len(spec.shape)
+    for axis, _ in spec.scales:
+        if not -rank <= axis < rank:
+            return f"`scales` names the axis {axis}, which the shape {list(spec.shape)} does not have."
+    if len({axis % rank for axis, _ in spec.scales}) < len(spec.scales):
+        return f"`scales` names one axis of the shape {list(spec.shape)} twice."
+    return None
 
 
 def _within(bound: float, dtype: str) -> Scalar:

@@ -4,12 +4,12 @@ import math
 import os
 import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from opconform.core import dtypes
-from opconform.core.case import LAYOUTS, SOURCE_KINDS, Source, SourceKind
+from opconform.core.case import LAYOUTS, SOURCE_KINDS, Scales, Source, SourceKind
 from opconform.core.dtypes import Scalar, Shape
 from opconform.ops.draft import InputDraft
 from opconform.spec import limits
@@ -17,7 +17,7 @@ from opconform.spec.draw import map_array, parse_index
 from opconform.spec.nodes import Items, Node, Problems, Table, Text
 from opconform.spec.spelling import checked_shape, parse_dtype, parse_shape, quoted
 
-INPUT_KEYS = ("shape", "dtype", "layout", *SOURCE_KINDS, "set")
+INPUT_KEYS = ("shape", "dtype", "layout", *SOURCE_KINDS, "scales", "set")
 # Those that suit any shape.
 COTANGENT_SOURCES: tuple[SourceKind, ...] = ("uniform", "normal", "magnitudes", "choice", "cycle", "fill")
 
@@ -48,6 +48,8 @@ def read_input(node: Node, folder: Path, problems: Problems) -> StatedInput:
                 fields[key] = read_dtype(value)
             elif key == "layout":
                 fields[key] = value.choice(LAYOUTS, "layout")
+            elif key == "scales":
+                fields[key] = _scales(value)
             elif key == "set":
                 fields["overrides"] = _overrides(value, problems)
             elif "source" in fields:
@@ -140,6 +142,17 @@ def read_array(node: Node, folder: Path) -> Any:
     if math.prod(length or 1 for length in shape) > limits.EXPECTED_ELEMENTS:
         raise node.error(f"the array is larger than the limit of {limits.EXPECTED_ELEMENTS:,} elements.")
     return dtypes.widen(map_array(path)).tolist() if math.prod(shape) else []
+
+
+def _scales(node: Node) -> Scales:
+    if not isinstance(node, Table):
+        raise node.unexpected("axes with the length of a block on each, such as {0: 1, -1: 64}")
+    return tuple((_axis(key), value.integer(1, limits.CASE_ELEMENTS)) for key, value in node.entries())
+
+
+def _axis(key: Text) -> int:
+    """A key may be quoted, as JSON's always are."""
+    return replace(key, plain=True).integer(-limits.RANK, limits.RANK - 1)
 
 
 def _overrides(node: Node, problems: Problems) -> tuple[tuple[str, Scalar], ...]:

@@ -167,7 +167,7 @@ def _input(operator: Operator, name: str, given: InputDraft, draft: Draft, setti
         cause = f'"{name}" has {len(source.argument)} values, but its shape {list(shape)} takes {math.prod(shape)}.'
         raise DraftError(("inputs", name, "values"), cause)
     layout = given.layout or draft.layout or "contiguous"
-    return InputSpec(name, setting.dtypes[name], shape, source, given.overrides, layout)
+    return InputSpec(name, setting.dtypes[name], shape, source, given.overrides, layout, given.scales)
 
 
 def _domain_source(operator: Operator, name: str, setting: Setting) -> Source:

@@ -114,6 +114,7 @@ def _input_keys() -> dict[str, Schema]:
         "fill": ("One number for every element.", _ref("element")),
         "file": ("A .npy file, relative to the spec.", _TEXT),
         "python": ("Plain data that is passed in place of a tensor.", {}),
+        "scales": ("By axis, the length of the blocks that each get a random factor.", _by_name(_ref("number"))),
         "set": ("Overwrites elements, by NumPy index.", _by_name(_ref("element"))),
     }
     return {key: _described(text, schema) for key, (text, schema) in keys.items()}

@@ -57,6 +57,9 @@ def _overlaid(operator: Operator, edge: Draft, draft: Draft) -> Draft:
     for word, given in draft.inputs.items():
         name = input_name(operator, word) or word
         stated: dict[str, Any] = {f.name: v for f in fields(given) if (v := getattr(given, f.name)) != f.default}
+        if given.source:
+            # A sweep's factors would take the elements out of the stated range.
+            stated["scales"] = given.scales
         inputs[name] = replace(inputs.get(name, InputDraft()), **stated)
     edge_grad = "each" if edge.grad is None else edge.grad
     return replace(

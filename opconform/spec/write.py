@@ -120,6 +120,7 @@ def _input_draft(operator: Operator, case: Case, spec: InputSpec, case_shape: Sh
         shape=None if is_implied and spec.source.kind not in ("values", "python") else spec.shape,
         dtype=None if is_usual and spec.source.kind != "file" else spec.dtype,
         overrides=spec.overrides,
+        scales=spec.scales,
         layout=None if spec.layout == "contiguous" else spec.layout,
     )
 
@@ -178,6 +179,8 @@ def _input_entry(given: InputDraft, folder: Path | None) -> dict[str, Any]:
         elif kind == "python" and not given.shape:
             entry.pop("shape", None)
         entry[kind] = argument
+    if given.scales:
+        entry["scales"] = dict(given.scales)
     if given.overrides:
         # A key cannot repeat, and the last write to an index is the one that counts.
         writes = entry["set"] = {}

@@ -16,7 +16,7 @@ _MOST_EXCEPTIONS = 16
 
 def with_array(spec: InputSpec, array: Array) -> InputSpec:
     """The input with exactly these elements, NaN payloads included."""
-    return replace(spec, shape=array.shape, source=Source("bits", bits_of(array).ravel()), overrides=())
+    return replace(spec, shape=array.shape, source=Source("bits", bits_of(array).ravel()), overrides=(), scales=())
 
 
 def array_of(spec: InputSpec) -> Array | None:

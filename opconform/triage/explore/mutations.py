@@ -175,7 +175,8 @@ def _borrow_data(mutator: Mutator) -> None:
     for name in taken:
         given = _resizable(donor.inputs[name], donor.shape)
         own = mutator.resizable_input(name)
-        mutator.change_input(name, source=given.source, overrides=given.overrides, dtype=given.dtype, shape=own.shape)
+        data = {field: getattr(given, field) for field in ("source", "overrides", "scales", "dtype")}
+        mutator.change_input(name, shape=own.shape, **data)
     if taken:
         mutator.ancestors.append(donor)
         mutator.change(grad=False if donor.grad is False else mutator.draft.grad)
@@ -190,7 +191,7 @@ def _invent_data(mutator: Mutator) -> None:
     for name in free if rng.random() < 0.5 else rng.sample(free, min(len(free), 1)):
         given = mutator.resizable_input(name)
         if given.dtype is None:
-            mutator.change_input(name, source=source, shape=given.shape)
+            mutator.change_input(name, source=source, shape=given.shape, scales=())
 
 
 def _float_source(rng: random.Random, dtype: str) -> Source:

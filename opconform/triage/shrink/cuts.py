@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from opconform.core.case import Case, InputSpec
+from opconform.core.case import Case, InputSpec, Scales
 from opconform.core.dtypes import INTEGERS, Array
 from opconform.spec.draw import parse_index
 from opconform.triage.listed import array_of, with_array
@@ -97,10 +97,16 @@ def squeezed(case: Case, group: Group) -> Iterator[Case]:
     for place, spec in specs.items():
         shape = spec.shape[: by_input[place]] + spec.shape[by_input[place] + 1 :]
         array = array_of(spec)
+        spec = replace(spec, scales=_scales_without(spec, by_input[place]))
         inputs[place] = _redrawn(spec, shape) if array is None else with_array(spec, array.reshape(shape))
     place, axis = group[0]
     for attrs in _without_axis(case.attrs, axis, len(specs[place].shape)):
         yield replace(case, inputs=tuple(inputs), attrs=attrs)
+
+
+def _scales_without(spec: InputSpec, gone: int) -> Scales:
+    from_the_front = ((axis % len(spec.shape), block) for axis, block in spec.scales)
+    return tuple((axis - (axis > gone), block) for axis, block in from_the_front if axis != gone)
 
 
 def _without_axis(attrs: Mapping[str, Any], axis: int, rank: int) -> Iterator[Mapping[str, Any]]:
