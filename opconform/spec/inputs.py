@@ -4,7 +4,7 @@ import math
 import os
 import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -147,12 +147,10 @@ def read_array(node: Node, folder: Path) -> Any:
 def _scales(node: Node) -> Scales:
     if not isinstance(node, Table):
         raise node.unexpected("axes with the length of a block on each, such as {0: 1, -1: 64}")
-    return tuple((_axis(key), value.integer(1, limits.CASE_ELEMENTS)) for key, value in node.entries())
-
-
-def _axis(key: Text) -> int:
-    """A key may be quoted, as JSON's always are."""
-    return replace(key, plain=True).integer(-limits.RANK, limits.RANK - 1)
+    return tuple(
+        (axis.integer(-limits.RANK, limits.RANK - 1), block.integer(1, limits.CASE_ELEMENTS))
+        for axis, block in node.entries()
+    )
 
 
 def _overrides(node: Node, problems: Problems) -> tuple[tuple[str, Scalar], ...]:
