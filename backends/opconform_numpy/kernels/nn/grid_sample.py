@@ -26,7 +26,7 @@ class Tap(NamedTuple):
 def _taps(normalised: Array, length: int, call: Call) -> Iterator[Tap]:
     mode, padding, aligned = (call.attrs[name] for name in ("mode", "padding_mode", "align_corners"))
     half = (length - aligned) / 2
-    at = np.nan_to_num(normalised * half + (length - 1) / 2, posinf=0, neginf=0)
+    at = np.nan_to_num((normalised + 1) * half - (1 - aligned) / 2, posinf=0, neginf=0)
     at = at.clip(-(2**30), 2**30) if padding == "reflection" else at.clip(-3, length + 2)
     first = np.rint(at) if mode == "nearest" else np.floor(at)
     for step in {"nearest": (0,), "linear": (0, 1), "cubic": (-1, 0, 1, 2)}[mode]:
