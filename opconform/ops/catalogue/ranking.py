@@ -14,6 +14,9 @@ from opconform.ops.draft import Draft
 from opconform.ops.families.along_axis import ALONG_AXIS
 from opconform.ops.families.derived import refined, without
 from opconform.ops.families.edges import LONG, drawn, is_lead
+from opconform.ops.families.tiles import (
+    across_tiles,
+)
 from opconform.ops.validation import axis_in_range
 
 # Picking sums nothing, so of the many sizes of floats only those that a narrower comparison confuses matter.
@@ -119,6 +122,7 @@ def _counts(operator: Operator, dtype: str) -> Iterator[Draft]:
     if is_lead(operator, dtype):
         yield Draft("unsorted", (5, 19), {"k": 1, "sorted": 0})
         yield Draft("empty-batch", (0, 3), {"k": 1})
+    yield from across_tiles(operator, dtype, lambda k: Draft("k", (2, 4099), {"k": k}))
 
 
 def _order_is_open(x: Array, *, axis: int, k: int, sorted: int) -> Tensor:

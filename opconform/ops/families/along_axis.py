@@ -8,7 +8,8 @@ from opconform.core.dtypes import FLOATS, Shape
 from opconform.ops.definition import Attrs, Family, Operator
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.edges import data_inputs, drawn, edge, in_layouts, is_lead, with_set
-from opconform.ops.families.lines import columns, line_sweeps, rows
+from opconform.ops.families.lines import line_sweeps
+from opconform.ops.families.views import columns, rows
 
 
 def the_axis(attrs: Attrs, rank: int) -> tuple[int]:

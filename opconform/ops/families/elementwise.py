@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 
-from opconform.core.dtypes import FLOATS, INTEGERS, Scalar, float_format, integer_range, item_size
+from opconform.core.dtypes import FLOATS, INTEGERS, Scalar, Shape, float_format, integer_range, item_size
 from opconform.ops.definition import Family, Operator, Sweep
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.derived import extended
@@ -23,6 +23,14 @@ from opconform.ops.families.edges import (
     neighbours,
     ordinary_values,
     special_values,
+)
+from opconform.ops.families.tiles import (
+    LONGEST,
+    PAST_16_BITS,
+    TILE_LENGTHS,
+    across_tiles,
+    far_offsets,
+    in_tiles,
 )
 
 # Whether a sweep may hand a kernel these values of a dtype together, one for each input.
@@ -56,6 +64,16 @@ def _empty(operator: Operator, dtype: str) -> Iterator[Draft]:
 def _tails(operator: Operator, dtype: str) -> Iterator[Draft]:
     for length in lengths(operator, dtype) if _gets_geometry(operator, dtype) else (BODY_AND_TAIL,):
         yield edge(operator, "tail", (length,), grad=None if length == 17 else True)
+
+
+def _tiles(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """A contiguous tensor is one line to these kernels, and the lead dtype has long ones among its tails."""
+    if is_lead(operator, dtype):
+        yield from in_tiles(operator, dtype, edge(operator, "strided", (35, 131), layout="strided"))
+    else:
+        yield from in_tiles(operator, dtype, edge(operator, "rows", (3, LONGEST)))
+    if dtype == "bfloat16":
+        yield from far_offsets(operator, dtype, edge(operator, "offsets", PAST_16_BITS))
 
 
 def in_body_and_tail(operator: Operator, name: str, rows: Sequence[Sequence[Scalar]]) -> Draft:
@@ -156,17 +174,36 @@ def _layouts(operator: Operator, dtype: str) -> Iterator[Draft]:
         yield from in_layouts(operator, dtype, edge(operator, "", (2, 3, 5, 7), grad=True))
 
 
-def _broadcasts(operator: Operator, dtype: str) -> Iterator[Draft]:
+def _broadcast(operator: Operator, label: str, first: Shape, last: Shape) -> Draft:
+    """The last input has one shape, and those before it the other."""
     required = [name for name in operator.inputs if name not in operator.optional_inputs]
     names = data_inputs(operator) if operator.variadic else required
+    inputs = dict.fromkeys(names[:-1], InputDraft(shape=first)) | {names[-1]: InputDraft(shape=last)}
+    return edge(operator, f"broadcast-{label}", None, inputs=inputs)
+
+
+def _broadcasts(operator: Operator, dtype: str) -> Iterator[Draft]:
     pairs = {"scalar-last": ((3, 19), ()), "scalar-first": ((), (3, 19)), "both": ((4, 1, 5), (3, 1))}
     if is_lead(operator, dtype):
         pairs |= {"row": ((5, 17), (17,)), "column": ((5, 1), (5, 17)), "channel": ((2, 3, 4, 5), (3, 1, 1))}
         pairs |= {"square": ((4, 4), (4,)), "one": ((1,), (1, 1, 1)), "empty": ((2, 1, 3), (0, 1))}
         pairs |= {"alternating": ((2, 1, 3, 1, 2, 1), (1, 2, 1, 3, 1, 2)), "long": ((3, 1, 4099), (5, 1))}
     for label, (first, last) in pairs.items() if _gets_geometry(operator, dtype) else ():
-        inputs = dict.fromkeys(names[:-1], InputDraft(shape=first)) | {names[-1]: InputDraft(shape=last)}
-        yield edge(operator, f"broadcast-{label}", None, inputs=inputs, grad=None if is_lead(operator, dtype) else True)
+        yield replace(_broadcast(operator, label, first, last), grad=None if is_lead(operator, dtype) else True)
+
+
+def _tiled_broadcasts(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """The gradient of an operand that is broadcast is a sum, over thousands of rows or columns here."""
+    pair = partial(_broadcast, operator)
+    yield from across_tiles(
+        operator,
+        dtype,
+        lambda n: pair("row", (n, 12), (12,)),
+        lambda n: pair("column", (5, 1), (5, n)),
+        lengths=TILE_LENGTHS[2::2],
+    )
+    if is_lead(operator, dtype):
+        yield from in_tiles(operator, dtype, pair("outer", (264, 1), (1, 259)), pair("channel", (2, 264, 5), (264, 1)))
 
 
 def _special_broadcasts(operator: Operator, dtype: str, admits: Admits) -> Iterator[Draft]:
@@ -204,6 +241,7 @@ def _sweeps(admits: Admits) -> dict[str, Sweep]:
         "shapes": _shapes,
         "empty": _empty,
         "tails": _tails,
+        "tiles": _tiles,
         "special": partial(_special, admits=admits),
         "magnitudes": _magnitudes,
         "kinks": partial(_kinks, admits=admits),
@@ -216,6 +254,7 @@ def broadcasting(admits: Admits = _anything) -> Family:
     """The family of two data inputs that broadcast against each other."""
     special = partial(_special_broadcasts, admits=admits)
     sweeps: dict[str, Sweep] = {**_sweeps(admits), "broadcasts": _broadcasts, "special-broadcasts": special}
+    sweeps["tiled-broadcasts"] = _tiled_broadcasts
     return extended(ELEMENTWISE, "broadcasting", **sweeps)
 
 

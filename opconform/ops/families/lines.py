@@ -1,20 +1,16 @@
 """The data for any operator that works on independent lines of elements, however it is told which they are."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any, TypeAlias
 
-from opconform.core.dtypes import FLOATS, INTEGERS, Scalar, Shape, float_format, integer_range
-from opconform.ops.definition import Attrs, Operator, Sweep
-from opconform.ops.draft import Draft, InputDraft
+from opconform.core.dtypes import FLOATS, INTEGERS, Scalar, float_format, integer_range
+from opconform.ops.definition import Operator, Sweep
+from opconform.ops.draft import Draft
 from opconform.ops.families.edges import (
     BODY_AND_TAIL,
     LONG,
-    data_inputs,
     drawn,
-    edge,
     is_lead,
     lengths,
     magnitude_ranges,
@@ -22,43 +18,14 @@ from opconform.ops.families.edges import (
     special_values,
     with_set,
 )
-
-# Which lines and which places in them, as index text, and the value to write there.
-Cell: TypeAlias = tuple[str, str, Scalar]
+from opconform.ops.families.long_lines import long_sums, masked_tiles, tiles
+from opconform.ops.families.tiles import (
+    crosses_tiles,
+)
+from opconform.ops.families.views import Cell, View
 
 # A vector of 16 and a tail.
 LENGTH = 19
-
-
-@dataclass(frozen=True)
-class View:
-    """One way to hand an operator its lines. Kernels take one path for contiguous lines and another for the rest.
-
-    Attributes:
-        shape: From the number of lines and their length.
-        index: Of an element, in terms of {line} and {at}.
-    """
-
-    shape: Callable[[int, int], Shape]
-    index: str
-    attrs: Attrs
-
-    def draft(
-        self, operator: Operator, name: str, lines: int, length: int, x: InputDraft | None = None, **fields: Any
-    ) -> Draft:
-        inputs = {data_inputs(operator)[0]: x or InputDraft()}
-        return edge(operator, name, self.shape(lines, length), self.attrs, inputs=inputs, **fields)
-
-    def cells(self, *cells: Cell) -> tuple[tuple[str, Scalar], ...]:
-        return tuple((self.index.format(line=line, at=at), value) for line, at, value in cells)
-
-
-def rows(**attrs: Any) -> View:
-    return View(lambda lines, length: (lines, length), "{line}, {at}", attrs)
-
-
-def columns(**attrs: Any) -> View:
-    return View(lambda lines, length: (length, lines), "{at}, {line}", attrs)
 
 
 def _tails(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[Draft]:
@@ -81,6 +48,7 @@ def _long(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[Dra
     if dtype == "float16":
         # The count itself overflows.
         yield views[0].draft(operator, "count", 1, LONG, drawn("uniform", (0.5, 0.55)), grad=False)
+    yield from long_sums(views, operator, dtype)
 
 
 def _float_cells(values: Sequence[Scalar]) -> list[Cell]:
@@ -104,6 +72,16 @@ def _special(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[
             if is_lead(operator, dtype) and name in ("nan", "inf"):
                 x = with_set(*view.cells(*_float_cells(values[::-1])))
                 yield view.draft(operator, name, 37, BODY_AND_TAIL, x)
+    if dtype in FLOATS and crosses_tiles(operator, dtype):
+        yield from _short_special(views[0], operator, dtype)
+
+
+def _short_special(view: View, operator: Operator, dtype: str) -> Iterator[Draft]:
+    """A line shorter than a vector never enters the vector loop, and may have a kernel of its own."""
+    for name in ("nan", "inf") if is_lead(operator, dtype) else ("nan",):
+        values = special_values(dtype)[name]
+        cells = view.cells(("1", "0", values[0]), ("2", "-1", values[-1]), ("3", ":", values[-1]))
+        yield view.draft(operator, name, 4, 3, with_set(*cells))
 
 
 def _masked(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[Draft]:
@@ -118,6 +96,7 @@ def _masked(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[D
             cells = [(str(line), at, -math.inf) for line, at in enumerate(("0", "-1", "::2"), 1)]
             x = drawn("normal", (-200, 2), overrides=view.cells(*cells))
             yield view.draft(operator, "masked-far", 4, LENGTH, x, grad=False)
+    yield from masked_tiles(views, operator, dtype)
 
 
 def _float_magnitudes(views: Sequence[View], operator: Operator, dtype: str) -> Iterator[Draft]:
@@ -173,6 +152,7 @@ def line_sweeps(*views: View) -> dict[str, Sweep]:
     """The sweeps over lengths and values. The first view should have contiguous lines."""
     sweeps = {
         "tails": _tails,
+        "tiles": tiles,
         "long": _long,
         "special": _special,
         "masked": _masked,

@@ -3,12 +3,22 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from opconform.core.dtypes import Shape, float_format
 from opconform.ops.definition import Family, Operator
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.edges import LONG, drawn, in_layouts, is_lead, magnitude_ranges, with_set
+from opconform.ops.families.tiles import (
+    PAST_16_BITS,
+    SIXTEEN_BITS,
+    TERMS,
+    WIDE_TILES,
+    across_tiles,
+    far_offsets,
+    in_tiles,
+)
 
 _REDUCTIONS = ("none", "sum", "mean")
 _ANY = InputDraft()
@@ -63,6 +73,85 @@ def _long(operator: Operator, dtype: str) -> Iterator[Draft]:
         yield replace(_loss(operator, "count", (LONG, 2), scores), grad=False)
 
 
+def _tiles(operator: Operator, dtype: str) -> Iterator[Draft]:
+    each = partial(_loss, operator, scores=InputDraft(scales=((0, 1), (1, 32))), reduction="none")
+    late = partial(_loss, operator, labels=drawn("cycle", (1, 0, 2)), reduction="none")
+    yield from across_tiles(
+        operator,
+        dtype,
+        lambda n: each("classes", (9, n)),
+        lambda n: each(
+            "classes-weighted", (5, n), labels=drawn("cycle", (n - 1, n // 2, n - 2)), weights=_ANY, ignore_index=n - 2
+        ),
+        lambda n: each("classes-strided", (2, n, 3)),
+        # The rest of the last tile, if it is loaded as 0, outweighs all of these.
+        lambda n: late("classes-negative", (3, n), drawn("uniform", (-12, -8))),
+        lambda n: late("classes-peaks", (3, n), with_set(("0, -1", 8.0), (f"1, {n // 2}", 8.0), ("2, -2", 40.0))),
+    )
+    yield from across_tiles(
+        operator,
+        dtype,
+        lambda n: each("samples", (n, 5), weights=_ANY, ignore_index=1),
+        lambda n: each("samples", (n, 5), weights=_ANY, ignore_index=1, reduction="mean"),
+        lambda n: each("samples", (n, 5), reduction="sum"),
+    )
+    yield from across_tiles(
+        operator,
+        dtype,
+        lambda n: each("positions", (2, 5, n)),
+        lambda n: each("positions", (2, 3, 2, n), weights=_ANY, ignore_index=1, reduction="mean"),
+    )
+    yield from far_offsets(
+        operator, dtype, each("offsets", PAST_16_BITS), replace(each("many-samples", (LONG, 2)), grad=False)
+    )
+    if dtype in SIXTEEN_BITS:
+        yield from in_tiles(operator, dtype, _loss(operator, "long-classes", (12, TERMS // 2), reduction="none"))
+
+
+def _vocabularies(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """Labels beyond 15 and 16 bits. The label 5 is not ignored, though its low 16 bits are those of one that is."""
+    labels = drawn("cycle", (LONG - 1, 2**15 + 3, 2**16 + 5))
+    wide = partial(_loss, operator, shape=(3, LONG), labels=labels, reduction="none")
+    masks = with_set(*((f"{sample}, :{tile}", -math.inf) for sample, tile in enumerate(WIDE_TILES)))
+    yield from in_tiles(
+        operator,
+        dtype,
+        wide("vocabulary", scores=with_set(("0, -2", 11.0), ("1, 40000", 11.0))),
+        replace(wide("vocabulary-masked", scores=masks), grad=False),
+    )
+    yield from far_offsets(
+        operator,
+        dtype,
+        wide(
+            "vocabulary-weighted",
+            weights=_ANY,
+            ignore_index=2**16 + 5,
+            reduction="mean",
+            labels=drawn("cycle", (LONG - 1, 2**16 + 5, 5)),
+        ),
+    )
+
+
+def _degenerate(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """Nothing that counts, under each reduction, and special values among fewer classes than a vector holds."""
+    if not is_lead(operator, dtype):
+        return
+    for reduction in _REDUCTIONS[:2]:
+        yield _loss(operator, "zero-weights", (4, 3), weights=drawn("fill", 0), reduction=reduction)
+        yield _loss(
+            operator,
+            "all-ignored",
+            (2, 3, 2),
+            labels=drawn("fill", 0),
+            weights=_ANY,
+            reduction=reduction,
+            ignore_index=0,
+        )
+    for name, value in {"nan": math.nan, "inf": math.inf, "masked": -math.inf}.items():
+        scores = with_set(("1, 1", value), ("2, 0", value))
+        yield replace(_loss(operator, name, (4, 3), scores, drawn("cycle", (0, 1, 2)), reduction="none"), grad=False)
+
+
 def _special(operator: Operator, dtype: str) -> Iterator[Draft]:
     """In another class or an ignored sample, none may leak in as 0 × infinity."""
     labels = drawn("cycle", (0, 1, 2, 3))
@@ -92,6 +181,9 @@ CLASSIFICATION = Family(
     {
         "attributes": _attributes,
         "shapes": _shapes,
+        "tiles": _tiles,
+        "vocabularies": _vocabularies,
+        "degenerate": _degenerate,
         "long": _long,
         "special": _special,
         "magnitudes": _magnitudes,

@@ -5,13 +5,23 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from opconform.core.case import LAYOUTS
+from opconform.core.case import LAYOUTS, Layout
 from opconform.core.dtypes import Shape, item_size
 from opconform.ops.definition import Attrs, Family, Operator, Sweep
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.derived import fitted, without
 from opconform.ops.families.edges import data_inputs, drawn, edge, in_layouts, is_lead
-from opconform.ops.families.lines import LENGTH, View, line_sweeps, rows
+from opconform.ops.families.lines import LENGTH, line_sweeps
+from opconform.ops.families.tiles import (
+    SIXTEEN_BITS,
+    TERMS,
+    TILE_LENGTHS,
+    across_tiles,
+    far_offsets,
+    in_tiles,
+    uneven,
+)
+from opconform.ops.families.views import View, rows
 
 # A mean at which E[x²] − E[x]² loses a variance of 1 even in a float32 accumulator, while two passes keep it.
 _OFFSETS = {"float16": 1500.0, "bfloat16": 200.0, "float32": 12_000.0, "float64": 3e8}
@@ -118,6 +128,42 @@ def _broadcasts(operator: Operator, dtype: str) -> Iterator[Draft]:
         yield edge(operator, f"broadcast-{name}", (3, 4, 5), {"axis": 1}, inputs=inputs)
 
 
+def _tiled_rows(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """The gradients of the parameters are sums over the rows."""
+
+    def draft(name: str, shape: Shape, **attrs: int) -> Draft:
+        return uneven(edge(operator, name, shape, attrs, inputs=dict.fromkeys(operator.inputs, InputDraft())), x={0: 1})
+
+    yield from across_tiles(
+        operator,
+        dtype,
+        lambda n: draft("affine-rows", (n, 24)),
+        lambda n: draft("affine-length", (5, n)),
+        lambda n: draft("two-axes", (3, n, 3), axis=1),
+        lengths=TILE_LENGTHS[3::3],
+    )
+    yield from in_tiles(operator, dtype, draft("model-width", (8, 4096)))
+    if dtype in SIXTEEN_BITS:
+        yield from in_tiles(operator, dtype, draft("long-rows", (TERMS // 4, 24)))
+
+
+def _tiled_channels(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """The axes that a view of lines leaves short. The gradients of the parameters are sums over the batch."""
+
+    def draft(name: str, shape: Shape, groups: int, layout: Layout | None = None) -> Draft:
+        attrs = {"num_groups": groups} if "num_groups" in operator.attributes else {}
+        return uneven(edge(operator, name, shape, attrs, layout=layout), **{data_inputs(operator)[0]: {0: 1, 1: 1}})
+
+    yield from across_tiles(
+        operator,
+        dtype,
+        lambda n: draft("channels", (2, n, 5), 1),
+        lambda n: draft("channels-last", (2, 2 * n, 2, 2), n, "channels_last"),
+    )
+    yield from across_tiles(operator, dtype, lambda n: draft("batch", (n, 6, 3), 3))
+    yield from far_offsets(operator, dtype, draft("image-channels-last", (2, 8, 67, 67), 2, "channels_last"))
+
+
 TRAILING_AXES = _standardising(
     "normalisation over trailing axes",
     [rows()],
@@ -130,18 +176,20 @@ TRAILING_AXES = _standardising(
     empty=_listed("empty-batch", 1, *_shapes((0, 5), (2, 0, 5))),
     hollow=_listed("empty-axis", 1, *_shapes((3, 0))),
     broadcasts=_broadcasts,
+    rows=_tiled_rows,
 )
 
 _PLANES = View(lambda lines, length: (1, lines, length), "0, {line}, {at}", {})
 _RANKS = _shapes((2, 3, 4, 5), (3, 4, 7), (2, 3, 2, 3, 4), (1, 1, 2, 2), (2, 35, 3, 3), (4, 4, 4, 4))
-_EMPTY_CHANNELS: dict[str, Any] = {
+_BY_CHANNEL: dict[str, Any] = {
     "empty": _listed("empty-batch", 1, *_shapes((0, 4, 5))),
     "hollow": _listed("empty-axis", 1, *_shapes((2, 4, 0), (2, 4, 0, 3))),
     "channels": _listed("empty-channels", 0, *_shapes((2, 0, 3))),
+    "tiled-channels": _tiled_channels,
 }
 
 BY_INSTANCE = _standardising(
-    "normalisation by instance", [_PLANES], (2, 4, 3, 4), {}, shapes=_listed("rank", 2, *_RANKS), **_EMPTY_CHANNELS
+    "normalisation by instance", [_PLANES], (2, 4, 3, 4), {}, shapes=_listed("rank", 2, *_RANKS), **_BY_CHANNEL
 )
 BY_GROUP = _standardising(
     "normalisation by group",
@@ -156,7 +204,7 @@ BY_GROUP = _standardising(
         *_with("num_groups", ((3, 8), 2), ((2, 4, 7), 2), ((2, 4, 2, 3, 2), 2), ((2, 70, 3, 3), 2)),
         *_with("num_groups", ((2, 6, 1, 1), 2), ((1, 64, 5, 7), 32)),
     ),
-    **_EMPTY_CHANNELS,
+    **_BY_CHANNEL,
 )
 BY_BATCH = _standardising(
     "normalisation by batch",
@@ -164,7 +212,7 @@ BY_BATCH = _standardising(
     (2, 4, 3, 3),
     {},
     shapes=_listed("rank", 2, *_RANKS, *_shapes((5, 3), (7,), (6, 3, 1, 1))),
-    **_EMPTY_CHANNELS,
+    **_BY_CHANNEL,
 )
 OVER_AXES = _standardising(
     "normalisation over axes",

@@ -13,6 +13,10 @@ from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.derived import in_each_mode
 from opconform.ops.families.edges import edge, is_lead
 from opconform.ops.families.elementwise import BROADCASTING, ELEMENTWISE, PIECEWISE
+from opconform.ops.families.tiles import (
+    LONGEST,
+    in_tiles,
+)
 
 _WIDE = {"x": Input(domain=(-5, 5))}
 
@@ -61,6 +65,10 @@ def _slope_shapes(operator: Operator, dtype: str) -> Iterator[Draft]:
         shapes |= {"one": (1,), "row": (3,), "full-rank": (1, 3, 1, 1), "batch": (3, 1, 1, 1), "gaps": (3, 1, 7, 1)}
     for name, shape in shapes.items():
         yield edge(operator, f"slope-{name}", (3, 3, 7, 3), inputs={"slope": InputDraft(shape=shape)})
+    for shape in ((2, LONGEST, 3), (LONGEST, 8, 3)):
+        yield from in_tiles(
+            operator, dtype, edge(operator, "slopes", shape, inputs={"slope": InputDraft(shape=(shape[1], 1))})
+        )
     steady = next(it for it in BROADCASTING.sweeps["special-broadcasts"](operator, dtype) if it.name.endswith("last"))
     x, slope = steady.inputs["x"], steady.inputs["slope"]
     assert x.shape and slope.shape

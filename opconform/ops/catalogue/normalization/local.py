@@ -14,7 +14,8 @@ from opconform.ops.draft import Draft
 from opconform.ops.families.along_axis import ALONG_AXIS
 from opconform.ops.families.derived import without
 from opconform.ops.families.edges import drawn, edge, in_layouts, is_lead
-from opconform.ops.families.lines import View, line_sweeps
+from opconform.ops.families.lines import line_sweeps
+from opconform.ops.families.views import View
 from opconform.ops.validation import axis_in_range
 
 

@@ -16,6 +16,10 @@ from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.derived import refined
 from opconform.ops.families.edges import drawn, edge, is_lead
 from opconform.ops.families.normalization import BY_BATCH, BY_GROUP, BY_INSTANCE, OVER_AXES, TRAILING_AXES
+from opconform.ops.families.tiles import (
+    LONGEST,
+    in_tiles,
+)
 from opconform.ops.validation import check_axes, check_axis
 
 _FLOAT32 = DTypeName("float32")
@@ -210,6 +214,7 @@ def _inference(operator: Operator, dtype: str) -> Iterator[Draft]:
 
     yield case("", (2, 3, 4, 5))
     yield case("", (2, 3, 131))
+    yield from in_tiles(operator, dtype, case("", (2, LONGEST, 3)), case("", (LONGEST, 12)), case("", (2, 3, LONGEST)))
     yield case("-empty", (0, 3, 4))
     yield case("-channels_last", (2, 19, 3, 3), x=InputDraft(layout="channels_last"))
     yield case("-non-finite", (2, 3, 19), x=drawn("cycle", (math.inf, 1, -math.inf, math.nan, 0)))

@@ -88,7 +88,7 @@ CASTING = replace(
     ELEMENTWISE,
     name="casting",
     sweeps={
-        **{name: partial(_geometry, name) for name in ("shapes", "empty", "tails", "magnitudes", "layouts")},
+        **{name: partial(_geometry, name) for name in ("shapes", "empty", "tails", "tiles", "magnitudes", "layouts")},
         "pairs": _pairs,
         "payloads": _payloads,
     },

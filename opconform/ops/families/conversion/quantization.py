@@ -9,6 +9,11 @@ from opconform.core.dtypes import FLOATS, Scalar, Shape, can_hold, integer_range
 from opconform.ops.definition import Attrs, Family, Operator
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.edges import drawn, edge, in_layouts, is_lead, lengths, neighbours, special_values
+from opconform.ops.families.tiles import (
+    PAST_16_BITS,
+    across_tiles,
+    in_tiles,
+)
 
 QUANTIZED = ("uint8", "int8", "uint16", "int16")
 SCALES = ("float32", "float16", "bfloat16")
@@ -75,6 +80,26 @@ def _blocked(operator: Operator, dtype: str) -> Iterator[Draft]:
     for shape, axis, size in (*cases, ((70,), 0, 32), ((3, 300), 1, 128), ((300, 131), 0, 32)):
         yield _plain(operator, "blocked", shape, {"axis": axis, "block_size": size}, _blocks(shape, axis, size))
     yield _case(operator, "blocked-no-zero-point", (3, 10), {"block_size": 4}, scale=InputDraft(shape=(3, 3)))
+
+
+def _tiles(operator: Operator, dtype: str) -> Iterator[Draft]:
+    def blocked(name: str, shape: Shape, axis: int, size: int) -> Draft:
+        return _plain(operator, name, shape, {"axis": axis, "block_size": size}, _blocks(shape, axis, size))
+
+    yield from across_tiles(
+        operator,
+        dtype,
+        lambda n: _plain(operator, "channels", (2, n, 3), scales=(n,)),
+        lambda n: _plain(operator, "channels-last", (3, n), scales=(n,)),
+        lambda n: _plain(operator, "per-row", (3, n), {"axis": 0}, (3,)),
+    )
+    yield from across_tiles(
+        operator,
+        dtype,
+        lambda n: blocked("blocks-across", (3, n), 1, 32),
+        lambda n: blocked("blocks-down", (n, 3), 0, 16),
+    )
+    yield from in_tiles(operator, dtype, blocked("offsets", PAST_16_BITS, 1, 128))
 
 
 def _layouts(operator: Operator, dtype: str) -> Iterator[Draft]:
@@ -164,6 +189,7 @@ _GEOMETRY = {
     "shapes": _shapes,
     "empty": _empty,
     "tails": _tails,
+    "tiles": _tiles,
     "axes": _axes,
     "blocks": _blocked,
     "layouts": _layouts,

@@ -43,6 +43,7 @@ EYE = moving(
     geometry=_diagonals,
     empty=lambda: (on("empty", shape, k=k) for shape in ((0, 3), (3, 0), (0, 0)) for k in (0, 1, -1)),
     tails=lambda length: [on("tail", (2, length), k=length - 2)],
+    offsets=[on("offsets", (264, 259), k=-1)],
 )
 
 
@@ -82,6 +83,8 @@ ONE_HOT = moving(
     geometry=_encodings,
     empty=lambda: (_hot("empty", shape, 3, axis=axis) for shape in ((0,), (2, 0), (0, 2)) for axis in (-1, 0)),
     tails=lambda length: [_hot("tail", (2,), length, (length - 1, length // 2)), _hot("many", (length,), 2)],
+    tiles=[lambda n: _hot("depth", (3,), n, (n - 1, n // 2, -2), axis=0), lambda n: _hot("count", (n,), 3)],
+    offsets=[_hot("offsets", (264,), 259), _hot("vocabulary", (3,), LONG, (2049, 2**15 + 1, 2**16 + 1))],
 )
 
 

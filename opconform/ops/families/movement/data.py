@@ -10,6 +10,11 @@ from opconform.core.dtypes import FLOATS, Scalar, Shape, integer_range
 from opconform.ops.definition import Family, Operator
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.edges import LONG, data_inputs, in_layouts, is_lead, special_values
+from opconform.ops.families.tiles import (
+    Stretch,
+    across_tiles,
+    far_offsets,
+)
 
 INT32_MAX, INT64_MIN, INT64_MAX = 2**31 - 1, -(2**63), 2**63 - 1
 EMPTY_BLOCKS = ((0, 3, 2), (2, 0, 3), (2, 3, 0))
@@ -46,6 +51,8 @@ def moving(
     geometry: Callable[[], Iterable[Draft]],
     empty: Callable[[], Iterable[Draft]],
     tails: Callable[[int], Iterable[Draft]] = lambda length: (),
+    tiles: Sequence[Stretch] = (),
+    offsets: Sequence[Draft] = (),
 ) -> Family:
     """A family from drafts that state shapes and attributes.
 
@@ -55,6 +62,8 @@ def moving(
         geometry: The attributes' corners, for the lead dtype.
         empty: Those in which an input or the output has no elements, for the lead dtype. The first runs in more.
         tails: From a length, those that have it as the length of a run of copies.
+        tiles: Each makes another axis long, or the same one on another path.
+        offsets: Those whose inputs and output have more than 2¹⁶ elements.
     """
 
     def values(operator: Operator, dtype: str) -> Iterator[Draft]:
@@ -80,8 +89,12 @@ def moving(
         for length in _LEAD_LENGTHS if is_lead(operator, dtype) else other_lengths:
             yield from (replace(draft, grad=False) if length == LONG else draft for draft in tails(length))
 
+    def tiled(operator: Operator, dtype: str) -> Iterator[Draft]:
+        yield from across_tiles(operator, dtype, *tiles)
+        yield from far_offsets(operator, dtype, *offsets)
+
     def layouts(operator: Operator, dtype: str) -> Iterable[Draft]:
         return in_layouts(operator, dtype, typical[0]) if is_lead(operator, dtype) or dtype in _OTHER_SIZES else ()
 
     sweeps = {"values": values, "geometry": corners, "empty": without_elements, "tails": runs, "layouts": layouts}
-    return Family(name, sweeps)
+    return Family(name, {**sweeps, "tiles": tiled} if tiles or offsets else sweeps)

@@ -7,11 +7,17 @@ from opconform.core.case import Source
 from opconform.core.dtypes import Shape
 from opconform.ops.definition import Operator
 from opconform.ops.draft import Draft, InputDraft
-from opconform.ops.families.edges import BODY_AND_TAIL, drawn, special_values
+from opconform.ops.families.edges import BODY_AND_TAIL, LONG, drawn, special_values
 from opconform.ops.families.movement.data import EMPTY_BLOCKS, moving, on
 from opconform.ops.families.operands import changed, sourced, spelt
+from opconform.ops.families.tiles import (
+    PAST_16_BITS,
+    Stretch,
+)
 
 _BLOCK = (3, 4, 5)
+# Places on an axis of length LONG that float16, bfloat16 or a 16-bit integer cannot hold.
+_FAR = (257, 2049, 2**15 + 1, 2**16 + 1, -(2**15) - 3, LONG - 1)
 
 
 def indexed(name: str, data: Shape, indices: Shape, **attrs: Any) -> Draft:
@@ -49,6 +55,13 @@ GATHER = moving(
     geometry=_gathers,
     empty=_empty_gathers,
     tails=lambda length: [indexed("tail", (3, length), (2,)), indexed("long-axis", (length,), (length,))],
+    tiles=[
+        lambda n: indexed("width", (5, n), (3,)),
+        # The gradient of each row is the sum of hundreds.
+        lambda n: indexed("count", (3, 9), (n,)),
+        lambda n: indexed("outer", (n, 5), (3,), axis=1),
+    ],
+    offsets=[indexed("offsets", (264, 259), (264,)), pointing(indexed("vocabulary", (LONG, 2), (6,)), _FAR)],
 )
 
 
@@ -82,8 +95,23 @@ def _element_tails(length: int) -> list[Draft]:
 
 
 _TYPICAL_ELEMENTS = [indexed("outer", (3, 9, 7), (3, 5, 6), axis=1), indexed("inner", (5, 19), (5, 17), axis=-1)]
+_ELEMENT_TILES: list[Stretch] = [
+    lambda n: indexed("width", (3, n), (2, n)),
+    lambda n: indexed("count", (2, n), (2, n), axis=1),
+    lambda n: indexed("outer", (n, 3), (n, 2), axis=1),
+]
+_ELEMENT_OFFSETS = [
+    indexed("offsets", (264, 259), (264, 9), axis=1),
+    pointing(indexed("vocabulary", (1, LONG), (1, 6), axis=1), _FAR),
+]
 GATHER_ELEMENTS = moving(
-    "gather elements", typical=_TYPICAL_ELEMENTS, geometry=_longer_elements, empty=_empty_elements, tails=_element_tails
+    "gather elements",
+    typical=_TYPICAL_ELEMENTS,
+    geometry=_longer_elements,
+    empty=_empty_elements,
+    tails=_element_tails,
+    tiles=_ELEMENT_TILES,
+    offsets=[*_ELEMENT_OFFSETS, indexed("offsets", (9, 259), (264, 259))],
 )
 SCATTER_ELEMENTS = moving(
     "scatter elements",
@@ -91,6 +119,8 @@ SCATTER_ELEMENTS = moving(
     geometry=_elements,
     empty=_empty_elements,
     tails=_element_tails,
+    tiles=_ELEMENT_TILES,
+    offsets=_ELEMENT_OFFSETS,
 )
 
 
@@ -130,15 +160,28 @@ def _tuple_tails(length: int) -> list[Draft]:
 
 
 _TYPICAL_TUPLES = [indexed("slices", (4, 5, 7), (2, 6, 2)), indexed("elements", (9, 11), (67, 2))]
+_TUPLE_TILES: list[Stretch] = [
+    lambda n: indexed("width", (5, n), (3, 1)),
+    lambda n: indexed("count", (n, 2, 3), (n, 2)),
+]
+_TUPLE_OFFSETS = [indexed("offsets", (264, 259), (259, 1)), pointing(indexed("vocabulary", (LONG, 2), (6, 1)), _FAR)]
 GATHER_ND = moving(
     "gather by tuples",
     typical=_TYPICAL_TUPLES,
     geometry=_batched_tuples,
     empty=_empty_batched_tuples,
     tails=_tuple_tails,
+    tiles=[*_TUPLE_TILES, lambda n: indexed("batch", (n, 3, 2), (n, 2, 1), batch_dims=1)],
+    offsets=_TUPLE_OFFSETS,
 )
 SCATTER_ND = moving(
-    "scatter by tuples", typical=_TYPICAL_TUPLES, geometry=_tuples, empty=_empty_tuples, tails=_tuple_tails
+    "scatter by tuples",
+    typical=_TYPICAL_TUPLES,
+    geometry=_tuples,
+    empty=_empty_tuples,
+    tails=_tuple_tails,
+    tiles=_TUPLE_TILES,
+    offsets=_TUPLE_OFFSETS,
 )
 
 
@@ -175,6 +218,12 @@ TENSOR_SCATTER = moving(
     geometry=_cache_updates,
     empty=_empty_cache_updates,
     tails=lambda length: [_cached("tail", (1, 2, length), 1, (1,))],
+    tiles=[
+        lambda n: _cached("steps", (2, n + 3, 2), n, (3, 0)),
+        lambda n: _cached("wrapped", (2, n, 2), n // 2, (n - 2, n + 1), mode="circular"),
+        lambda n: _cached("batch", (n, 4, 2), 1, (3, 0, 2)),
+    ],
+    offsets=[_cached("offsets", (2, 2, 264, 67), 259, (0, 5)), _cached("far", (1, LONG, 1), 2, (2**16 + 1,))],
 )
 
 
@@ -206,6 +255,8 @@ COMPRESS = moving(
     geometry=_compressions,
     empty=_empty_compressions,
     tails=lambda length: [_masked("tail", (length,), length)],
+    tiles=[lambda n: _masked("rows", (n, 3), n, axis=0), lambda n: _masked("columns", (3, n), n, axis=1)],
+    offsets=[_masked("offsets", (131, 1032), 131, axis=0)],
 )
 
 
@@ -240,4 +291,6 @@ NON_ZERO = moving(
         *(on("empty", shape) for shape in (*EMPTY_BLOCKS, (0,))),
     ),
     tails=lambda length: [_sparse("tail", (2, length))],
+    tiles=[lambda n: _sparse("rows", (n, 3))],
+    offsets=[_sparse("offsets", PAST_16_BITS)],
 )

@@ -8,6 +8,11 @@ from opconform.ops.definition import Family, Operator
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.along_axis import the_axis
 from opconform.ops.families.edges import drawn, in_layouts, is_lead, lengths, magnitude_ranges, special_values
+from opconform.ops.families.tiles import (
+    PAST_16_BITS,
+    across_tiles,
+    far_offsets,
+)
 
 
 def _parts(name: str, shape: Shape, axis: int, extents: Sequence[int], like: InputDraft | None = None) -> Draft:
@@ -48,6 +53,17 @@ def _tails(operator: Operator, dtype: str) -> Iterator[Draft]:
         yield _parts("rows", (length, 1), 1, (1, 2))
 
 
+def _tiles(operator: Operator, dtype: str) -> Iterator[Draft]:
+    yield from across_tiles(
+        operator,
+        dtype,
+        lambda n: _parts("parts", (2, 1), 1, (n, 3, n)),
+        lambda n: _parts("outer", (n, 1), 1, (1, 2)),
+        lambda n: _parts("inner", (1, n), 0, (2, 1)),
+    )
+    yield from far_offsets(operator, dtype, _parts("offsets", PAST_16_BITS, 1, (PAST_16_BITS[1], 35)))
+
+
 def _special(operator: Operator, dtype: str) -> Iterator[Draft]:
     """Whatever passes through arithmetic or another dtype on its way is changed."""
     for name, values in special_values(dtype).items():
@@ -67,6 +83,14 @@ def _layouts(operator: Operator, dtype: str) -> Iterator[Draft]:
 
 JOINING = Family(
     "joining",
-    {"axes": _axes, "counts": _counts, "empty": _empty, "tails": _tails, "special": _special, "layouts": _layouts},
+    {
+        "axes": _axes,
+        "counts": _counts,
+        "empty": _empty,
+        "tails": _tails,
+        "tiles": _tiles,
+        "special": _special,
+        "layouts": _layouts,
+    },
     coupled_axes=the_axis,
 )

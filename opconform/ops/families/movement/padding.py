@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from opconform.core.dtypes import Shape
@@ -51,6 +52,10 @@ def _empty() -> Iterator[Draft]:
         yield _padded(mode, "crop-all", (3, 4), [0, -1, 0, -3])
 
 
+def _long(mode: str, length: int) -> Draft:
+    return _padded(mode, "columns", (1, 2, length), [0, 0, length // 2, 0, 0, 3])
+
+
 def constants(operator: Operator, dtype: str) -> Iterator[Draft]:
     for value in fill_values(dtype):
         yield replace(_padded("constant", "value", (2, 3), [1, 0, 0, 18], constant_value=value), grad=False)
@@ -65,4 +70,7 @@ PAD = moving(
         _padded("constant", "tail", (2, 3), [0, length, 0, 1], constant_value=3),
         _padded("reflect", "tail", (length + 1,), [length, 1]),
     ],
+    tiles=[partial(_long, mode) for mode in _MODES]
+    + [lambda n: _padded("edge", "rows", (1, n, 3), [0, 0, 2, 0, 0, 1])],
+    offsets=[_padded(mode, "offsets", (1, 2, 131, 264), [0, 0, 1, 2, 0, 0, 3, 1]) for mode in _MODES[:2]],
 )

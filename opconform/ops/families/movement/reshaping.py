@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from opconform.ops.definition import Family
 from opconform.ops.draft import Draft
 from opconform.ops.families.movement.data import EMPTY_BLOCKS, INT64_MAX, INT64_MIN, moving, on
+from opconform.ops.families.tiles import (
+    PAST_16_BITS,
+)
 
 _BLOCK = (2, 3, 4, 5)
 _EMPTIES = (*EMPTY_BLOCKS, (0,))
@@ -31,7 +34,11 @@ def _empty_reshapes() -> Iterator[Draft]:
 
 
 RESHAPE = moving(
-    "reshape", typical=[on("typical", _BLOCK, shape=[4, -1, 3])], geometry=_reshapes, empty=_empty_reshapes
+    "reshape",
+    typical=[on("typical", _BLOCK, shape=[4, -1, 3])],
+    geometry=_reshapes,
+    empty=_empty_reshapes,
+    offsets=[on("offsets", PAST_16_BITS, shape=[-1, 8])],
 )
 
 
@@ -45,6 +52,7 @@ FLATTEN = moving(
     "flatten",
     typical=[on("typical", _BLOCK)],
     geometry=_flattenings,
+    offsets=[on("offsets", (33, 35, 67), axis=2)],
     empty=lambda: (on("empty", shape, axis=axis) for shape in EMPTY_BLOCKS for axis in (1, 0, -1, 3)),
 )
 
@@ -132,6 +140,13 @@ TRANSPOSE = moving(
     geometry=_permutations,
     empty=lambda: (on("empty", shape, perm=perm) for shape in EMPTY_BLOCKS for perm in ((2, 0, 1), (1, 0, 2))),
     tails=lambda length: [on("tail-columns", (3, length)), on("tail-rows", (length, 2))],
+    tiles=[
+        lambda n: on("columns", (35, n)),
+        lambda n: on("rows", (n, 35)),
+        lambda n: on("batch", (n, 2, 3), perm=(0, 2, 1)),
+        lambda n: on("heads", (1, n, 3, 4), perm=(0, 2, 1, 3)),
+    ],
+    offsets=[on("offsets", (264, 259)), on("offsets", (2, 72, 23, 21), perm=(0, 2, 3, 1))],
 )
 
 
@@ -161,4 +176,6 @@ def blocks(*, into_depth: bool) -> Family:
         geometry=geometry,
         empty=empty,
         tails=lambda length: [draft("tail", 1, 1, 1, length, 2, "DCR")],
+        tiles=[lambda n: draft("depth", 1, n, 1, 2, 2, "CRD"), lambda n: draft("height", 1, 2, n, 1, 2, "DCR")],
+        offsets=[draft("offsets", 2, 8, 33, 35, 2, "CRD")],
     )

@@ -3,12 +3,17 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from opconform.core.dtypes import FLOATS, Scalar, float_format, integer_range
 from opconform.ops.definition import Operator
 from opconform.ops.draft import Draft, InputDraft
 from opconform.ops.families.edges import BODY_AND_TAIL, drawn, is_lead, special_values
 from opconform.ops.families.movement.indexing import indexed, pointing
+from opconform.ops.families.tiles import (
+    across_tiles,
+    far_offsets,
+)
 
 
 def _onto_rows(operator: Operator, name: str, rows: int, width: int, updates: int, reduction: str) -> Draft:
@@ -79,4 +84,14 @@ def _races(operator: Operator, dtype: str) -> Iterator[Draft]:
         yield replace(_holding(draft, drawn("choice", (0, 1, -2)), drawn("fill", 1)), grad=False)
 
 
-REDUCING = {"reductions": _reductions, "races": _races}
+def _tiles(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """Updates from different tiles meet, a few in each element."""
+
+    def onto(reduction: str, updates: int) -> Draft:
+        return _onto_rows(operator, "updates", updates // 2, 3, updates, reduction)
+
+    yield from across_tiles(operator, dtype, *(partial(onto, reduction) for reduction in ("add", "mul", "max", "min")))
+    yield from far_offsets(operator, dtype, _onto_rows(operator, "offsets", 131, 259, 264, "add"))
+
+
+REDUCING = {"reductions": _reductions, "tiled-reductions": _tiles, "races": _races}

@@ -5,8 +5,11 @@ from dataclasses import replace
 
 from opconform.core.dtypes import Shape
 from opconform.ops.draft import Draft
-from opconform.ops.families.edges import drawn
+from opconform.ops.families.edges import LONG, drawn
 from opconform.ops.families.movement.data import EMPTY_BLOCKS, INT32_MAX, INT64_MAX, INT64_MIN, moving, on
+from opconform.ops.families.tiles import (
+    PAST_16_BITS,
+)
 
 _BLOCK = (4, 5, 6)
 
@@ -63,6 +66,8 @@ SLICE = moving(
         _line("tail", 1, length + 1, 1, (2, length + 2)),
         _line("tail-backward", -1, INT64_MIN, -1, (length,), 0),
     ],
+    tiles=[lambda n: _line("stepped", 1, 2 * n + 1, 2, (2, 2 * n + 1)), lambda n: _line("rows", 3, 0, -1, (n, 5))],
+    offsets=[_line("offsets", 1, -2, 1, PAST_16_BITS), _line("far", 2**16 + 1, LONG, 3, (LONG,), 0)],
 )
 
 
@@ -93,6 +98,11 @@ SPLIT = moving(
     geometry=_splits,
     empty=_empty_splits,
     tails=lambda length: [on("tail", (2, length + 3), split=[3, length], axis=-1)],
+    tiles=[
+        lambda n: on("parts", (2, 3 * n), num_outputs=3, axis=1),
+        lambda n: on("rows", (n, 5), split=[2, 3], axis=1),
+    ],
+    offsets=[on("offsets", PAST_16_BITS, split=[35, PAST_16_BITS[1] - 35], axis=1)],
 )
 
 
@@ -116,6 +126,8 @@ TILE = moving(
     geometry=_tilings,
     empty=_empty_tilings,
     tails=lambda length: [on("tail", (length,), repeats=[2]), on("many", (2,), repeats=[length])],
+    tiles=[lambda n: on("rows", (n, 3), repeats=[2, 2]), lambda n: on("repeats", (3, 8), repeats=[n, 1])],
+    offsets=[on("offsets", PAST_16_BITS, repeats=[1, 2])],
 )
 
 
@@ -139,6 +151,12 @@ EXPAND = moving(
     geometry=_expansions,
     empty=_empty_expansions,
     tails=lambda length: [on("tail", (2, 1), shape=[length]), on("rows", (1, 2), shape=[length, 1])],
+    tiles=[
+        lambda n: on("rows", (1, 24), shape=[n, 1]),
+        lambda n: on("columns", (24, 1), shape=[n]),
+        lambda n: on("kept", (n, 1), shape=[3]),
+    ],
+    offsets=[on("offsets", (67, 1, 1032), shape=[2, 1])],
 )
 
 
@@ -158,6 +176,12 @@ TRILU = moving(
     geometry=_triangles,
     empty=lambda: (on("empty", shape, upper=upper) for shape in EMPTY_BLOCKS for upper in (0, 1)),
     tails=lambda length: [on("tail", (2, length), k=length // 2)],
+    tiles=[
+        lambda n: on("rows", (n, 5), upper=0, k=5 - n),
+        lambda n: on("columns", (5, n), k=n - 5),
+        lambda n: on("batch", (n, 2, 3)),
+    ],
+    offsets=[on("offsets", (264, 259), upper=upper) for upper in (0, 1)],
 )
 
 
@@ -182,4 +206,10 @@ REVERSE_SEQUENCE = moving(
     geometry=_reversals,
     empty=lambda: (_sequences("empty", shape, [shape[0]]) for shape in EMPTY_BLOCKS[::-1]),
     tails=lambda length: [_sequences("tail", (length, 2), [length, (length + 1) // 2])],
+    tiles=[
+        lambda n: _sequences("time", (2, n), [n, n // 2 + 1], 1),
+        lambda n: _sequences("batch", (3, n), [3, 1, 2, 3, 2]),
+        lambda n: _sequences("inner", (3, 2, n), [3, 2]),
+    ],
+    offsets=[_sequences("offsets", (264, 4, 67), [264, 1, 131, 259])],
 )

@@ -11,6 +11,13 @@ from opconform.ops.draft import Draft
 from opconform.ops.families.edges import in_layouts, is_lead
 from opconform.ops.families.nn.geometry import FEW_GEOMETRIES, Geometry, common_geometries, geometry
 from opconform.ops.families.operands import NON_FINITE, planted, scaled, shaped, sourced, spelt
+from opconform.ops.families.tiles import (
+    SIXTEEN_BITS,
+    TERMS,
+    across_tiles,
+    in_tiles,
+    uneven,
+)
 
 _PADDED = partial(geometry, lengths=(5, 19), kernel=(3, 3), pads=[1, 1, 1, 1])
 
@@ -67,6 +74,43 @@ def _channels(operator: Operator, dtype: str) -> Iterator[Draft]:
         yield _conv(operator, _PADDED("threads", lengths=(33, 35)), 4, 9, batch=3)
 
 
+def _tiles(operator: Operator, dtype: str) -> Iterator[Draft]:
+    def conv(it: Geometry, channels: int = 3, maps: int = 2, group: int = 1, batch: int = 1) -> Draft:
+        return uneven(_conv(operator, it, channels, maps, group, batch), x={1: 1}, w={0: 1})
+
+    small, point = partial(_PADDED, lengths=(2, 3)), partial(geometry, lengths=(2, 3), kernel=(1, 1))
+    strided = partial(_PADDED, strides=[2, 2])
+    for variants in (
+        (lambda n: conv(small("channels"), n), lambda n: conv(point("channels-grouped"), n, group=2)),
+        (lambda n: conv(small("maps"), 2, n), lambda n: conv(point("maps-grouped"), 3, n, group=2)),
+        (lambda n: conv(small("depthwise"), 1, 1, n), lambda n: conv(point("groups"), 2, 2, n)),
+        (lambda n: conv(small("batch"), 2, batch=n),),
+        (
+            lambda n: conv(_PADDED("width", lengths=(2, n)), 2),
+            lambda n: conv(strided("width-depthwise", lengths=(2, n)), 1, 1, 2),
+            lambda n: conv(geometry("length", (n,), (4,), dilations=[3], pads=[9, 0])),
+        ),
+        (
+            lambda n: conv(_PADDED("height", lengths=(n, 2)), 2),
+            lambda n: conv(geometry("depth", (n, 2, 2), (3, 2, 1), strides=[2, 1, 1]), 2),
+        ),
+    ):
+        yield from across_tiles(operator, dtype, *variants)
+    yield from in_tiles(
+        operator,
+        dtype,
+        conv(geometry("taps", (300,), (264,)), 2),
+        conv(small("channels-and-maps"), 131, 72),
+        replace(conv(_PADDED("channels_last", lengths=(9, 9)), 72, 72), layout="channels_last"),
+        # The gradients of the weights and the bias are sums of over 17,000 terms here.
+        conv(geometry("offsets", (67, 67), (2, 1)), 4, 4, batch=4),
+    )
+    if dtype in SIXTEEN_BITS:
+        long = _conv(operator, geometry("long-taps", (5,), (3,), pads=[1, 1]), TERMS // 4, 8, batch=1)
+        positive = sourced(replace(long, name=f"{long.name}-positive", grad=False), "uniform", (0.05, 0.5))
+        yield from in_tiles(operator, dtype, long, positive)
+
+
 def _empty(operator: Operator, dtype: str) -> Iterator[Draft]:
     yield _conv(operator, _PADDED("empty-batch"), batch=0)
     if is_lead(operator, dtype):
@@ -83,6 +127,7 @@ def _special(operator: Operator, dtype: str) -> Iterator[Draft]:
             yield planted(depthwise, "x", value, "0, 0, 0, 0", "0, 1, 2, 9", "0, 2, 1, -1")
             yield planted(_conv(operator, _PADDED(f"weight-{name}")), "w", value, "1, 1, 0, 2")
             yield planted(_conv(operator, _PADDED(f"bias-{name}")), "b", value, "1")
+            yield planted(_conv(operator, geometry(f"short-{name}", (3,), (2,)), 1, 1), "x", value, "0, 0, 0")
 
 
 def _magnitudes(operator: Operator, dtype: str) -> Iterator[Draft]:
@@ -129,6 +174,7 @@ CONVOLUTION = Family(
     {
         "geometry": _geometry,
         "channels": _channels,
+        "tiles": _tiles,
         "empty": _empty,
         "special": _special,
         "magnitudes": _magnitudes,

@@ -10,6 +10,11 @@ from opconform.ops.definition import Family, Operator
 from opconform.ops.draft import Draft
 from opconform.ops.families.edges import in_layouts, is_lead
 from opconform.ops.families.operands import NON_FINITE, planted, scaled, shaped, sourced
+from opconform.ops.families.tiles import (
+    across_tiles,
+    each_axis,
+    far_offsets,
+)
 
 _MODES = ("linear", "nearest", "cubic")
 _PADDINGS = ("zeros", "border", "reflection")
@@ -70,6 +75,31 @@ def _values(operator: Operator, dtype: str) -> Iterator[Draft]:
         yield sourced(_sample("any-size", mode="nearest"), "integers", integer_range(dtype), "x")
 
 
+def _tiles(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """Where thousands of samples fall on a small image, its gradient is a long sum."""
+    yield from across_tiles(
+        operator,
+        dtype,
+        lambda n: _sample("samples-across", outputs=(1, n), channels=1),
+        lambda n: _sample("samples-down", outputs=(n, 1), channels=1, mode="nearest", padding_mode="border"),
+    )
+    # A grid of 16 bits cannot tell the pixels of so long an axis apart.
+    if is_lead(operator, dtype):
+        yield from across_tiles(
+            operator,
+            dtype,
+            lambda n: _sample("width", (2, n), channels=1),
+            lambda n: _sample("height", (n, 2), channels=1, padding_mode="reflection", align_corners=1),
+        )
+    yield from each_axis(
+        operator,
+        dtype,
+        lambda n: _sample("channels", (2, 2), (1, 3), n),
+        lambda n: shaped("batch", x=(n, 1, 2, 2), grid=(n, 1, 2, 2)),
+    )
+    yield from far_offsets(operator, dtype, _sample("offsets", (33, 35), (33, 33), 33))
+
+
 def _empty(operator: Operator, dtype: str) -> Iterator[Draft]:
     if dtype in FLOATS:
         yield shaped("empty-batch", x=(0, 3, 4, 5), grid=(0, 2, 3, 2))
@@ -84,5 +114,12 @@ def _layouts(operator: Operator, dtype: str) -> Iterator[Draft]:
 
 GRID_SAMPLE = Family(
     "grid sample",
-    {"attributes": _attributes, "positions": _positions, "values": _values, "empty": _empty, "layouts": _layouts},
+    {
+        "attributes": _attributes,
+        "positions": _positions,
+        "tiles": _tiles,
+        "values": _values,
+        "empty": _empty,
+        "layouts": _layouts,
+    },
 )

@@ -11,6 +11,20 @@ from opconform.ops.definition import Attrs, Family, Operator, Sweep
 from opconform.ops.draft import Draft
 from opconform.ops.families.edges import in_layouts, is_lead
 from opconform.ops.families.operands import NON_FINITE, changed, planted, scaled, shaped, sourced, spelt
+from opconform.ops.families.tiles import (
+    LONGEST,
+    PAST_16_BITS,
+    SIXTEEN_BITS,
+    TERMS,
+    TILE_LENGTHS,
+    Stretch,
+    across_tiles,
+    crosses_tiles,
+    each_axis,
+    far_offsets,
+    in_tiles,
+    uneven,
+)
 
 # From a name and the lengths M, K and N, a draft of the plain product of two matrices.
 Product = Callable[[str, int, int, int], Draft]
@@ -45,6 +59,34 @@ def _long(product: Product, operator: Operator, dtype: str) -> Iterator[Draft]:
         yield planted(draft, next(iter(draft.inputs)), 20.0, ":, -1")
 
 
+def _uneven(draft: Draft) -> Draft:
+    """Each row, each column and each tile of the inner axis has a size of its own."""
+    left, right = list(draft.inputs)[:2]
+    return uneven(draft, **{left: {-2: 1, -1: 32}, right: {-1: 1}})
+
+
+def _tiles(product: Product, operator: Operator, dtype: str) -> Iterator[Draft]:
+    def sized(name: str, m: int, k: int, n: int) -> Draft:
+        return _uneven(product(name, m, k, n))
+
+    yield from each_axis(operator, dtype, lambda m: sized("m", m, 9, 5), lambda n: sized("n", 5, 9, n))
+    yield from across_tiles(operator, dtype, lambda k: sized("k", 5, k, 7), lengths=(*TILE_LENGTHS, 4096))
+    yield from in_tiles(
+        operator,
+        dtype,
+        sized("whole", 128, 128, 128),
+        sized("vector-by-matrix", 1, LONGEST, 33),
+        sized("matrix-by-vector", 33, LONGEST, 1),
+    )
+    yield from far_offsets(
+        operator, dtype, sized("offsets-inputs", *PAST_16_BITS, 72), sized("offsets-output", 264, 9, 259)
+    )
+    if dtype in SIXTEEN_BITS:
+        positive = sourced(product("long-positive", 6, TERMS, 6), "uniform", (0.05, 0.5))
+        rows, columns = product("long-m", TERMS // 2, 6, 6), product("long-n", 6, 6, TERMS // 2)
+        yield from in_tiles(operator, dtype, _uneven(positive), product("long-k", 6, TERMS, 6), rows, columns)
+
+
 def _special(product: Product, operator: Operator, dtype: str) -> Iterator[Draft]:
     """A special value reaches its own row or column and no other, even through a zero."""
     left, right = list(product("", 1, 1, 1).inputs)[:2]
@@ -54,6 +96,9 @@ def _special(product: Product, operator: Operator, dtype: str) -> Iterator[Draft
             yield planted(draft, right, value, "2, 4", "-1, -1")
         for name, m in (("zero-times-inf", 5), ("zero-times-inf-vector", 1)):
             yield planted(planted(product(name, m, 9, 19), left, 0.0, ":, 2"), right, math.inf, "2, 1", "2, -1")
+    for name, value in NON_FINITE.items() if is_lead(operator, dtype) else ():
+        # Matrices smaller than a vector have kernels of their own.
+        yield planted(planted(product(name, 3, 2, 3), left, value, "1, 0"), right, value, "1, 2")
 
 
 def _magnitudes(product: Product, operator: Operator, dtype: str) -> Iterator[Draft]:
@@ -80,6 +125,7 @@ def _layouts(product: Product, operator: Operator, dtype: str) -> Iterator[Draft
 def _shared_sweeps(product: Product) -> dict[str, Sweep]:
     sweeps = {
         "sizes": _sizes,
+        "tiles": _tiles,
         "empty": _empty,
         "long": _long,
         "special": _special,
@@ -118,6 +164,19 @@ def _batches(operator: Operator, dtype: str) -> Iterator[Draft]:
             yield replace(draft, name=f"batch-{draft.name}")
 
 
+def _tiled_batches(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """An operand that the batch shares gets the sum of its gradients."""
+    yield from across_tiles(
+        operator,
+        dtype,
+        lambda n: _pair("batch", (n, 2, 3), (n, 3, 4)),
+        lambda n: _pair("batch-shared-right", (n, 2, 5), (5, 6)),
+        lambda n: _pair("batch-shared-left", (1, 6, 5), (n, 5, 2)),
+        lambda n: _pair("batch-inner", (2, 3, n), (2, n, 4)),
+    )
+    yield from far_offsets(operator, dtype, _pair("batch-offsets", (3, 21, 33, 35), (3, 21, 35, 33)))
+
+
 def _gemm(name: str, m: int, k: int, n: int, c: Shape | None = None, **attrs: float) -> Draft:
     a, b = (k, m) if attrs.get("transA") else (m, k), (n, k) if attrs.get("transB") else (k, n)
     return shaped(name, attrs, a=a, b=b, c=c)
@@ -143,6 +202,33 @@ def _gemm_attributes(operator: Operator, dtype: str) -> Iterator[Draft]:
     if dtype == "float16":
         # The product is out of range until alpha scales it.
         yield sourced(_gemm("scaled-into-range", 3, 19, 5, alpha=2.0**-10), "uniform", (100, 200))
+
+
+def _tiled_gemm(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """A kernel that splits the inner axis must still add C, and apply each factor, just once."""
+    factored = partial(_gemm, alpha=-0.75, beta=2.5)
+    for variants in (
+        (
+            lambda k: factored("k-bias", 5, k, 7, (5, 7)),
+            lambda k: factored("k-bias", 5, k, 7, (7,), transA=1, transB=1),
+        ),
+        (
+            lambda m: factored("m-bias", m, 9, 24, (24,), transB=1),
+            lambda m: factored("m-bias", m, 9, 5, (m, 1), transA=1),
+        ),
+        (lambda n: factored("n-bias", 5, 9, n, (n,), transB=1), lambda n: factored("n-bias", 5, 9, n, (5, n))),
+    ):
+        yield from across_tiles(operator, dtype, *variants)
+    yield from far_offsets(operator, dtype, factored("offsets-bias", 264, 9, 259, (264, 259)))
+
+
+def _degenerate_gemm(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """A factor of 0 takes a short cut, in each of the kernels for transposes and for vectors."""
+    for zero, (m, n), a, b in itertools.product(("alpha", "beta"), ((3, 4), (1, 4)), (0, 1), (0, 1)):
+        if is_lead(operator, dtype):
+            yield _gemm(f"zero-{zero}", m, 5, n, (n,), transA=a, transB=b, **{"alpha": -0.75, "beta": 2.5, zero: 0.0})
+    if crosses_tiles(operator, dtype):
+        yield _gemm("zero-alpha-no-bias", 3, 5, 4, alpha=0.0)
 
 
 _LENGTHS = {"i": 3, "j": 4, "k": 5, "l": 2, "b": 2, "h": 3, "I": 2, "J": 3}
@@ -188,13 +274,38 @@ def _equations(operator: Operator, dtype: str) -> Iterator[Draft]:
         yield changed(_einsum("broadcast", "...i,...i->..."), "x0", shape=(2, 1, 3))
 
 
+def _tiled_equations(operator: Operator, dtype: str) -> Iterator[Draft]:
+    def stretched(label: str, equation: str) -> Stretch:
+        return lambda n: _einsum(f"equation-{label}", equation, {**_LENGTHS, label: n})
+
+    batches = (stretched("b", equation) for equation in ("bij,bjk->bik", "bij,bik->jk", "ibj->jb"))
+    sums = (stretched("j", equation) for equation in ("bhij,bhkj->bhik", "ij->i", "ij,jk,kl->il"))
+    yield from across_tiles(operator, dtype, *batches)
+    yield from across_tiles(operator, dtype, *sums)
+    yield from in_tiles(operator, dtype, stretched("i", "ii->i")(264))
+
+
 def _einsum_product(name: str, m: int, k: int, n: int) -> Draft:
     return _einsum(name, "ij,jk->ik", {"i": m, "j": k, "k": n})
 
 
 MAT_MUL = Family(
     "matrix product",
-    {**_shared_sweeps(lambda name, m, k, n: shaped(name, a=(m, k), b=(k, n))), "batches": _batches},
+    {
+        **_shared_sweeps(lambda name, m, k, n: shaped(name, a=(m, k), b=(k, n))),
+        "batches": _batches,
+        "tiled-batches": _tiled_batches,
+    },
 )
-GEMM = Family("matrix product", {**_shared_sweeps(_gemm), "attributes": _gemm_attributes})
-EINSUM = Family("matrix product", {**_shared_sweeps(_einsum_product), "equations": _equations})
+GEMM = Family(
+    "matrix product",
+    {
+        **_shared_sweeps(_gemm),
+        "attributes": _gemm_attributes,
+        "tiled-attributes": _tiled_gemm,
+        "degenerate": _degenerate_gemm,
+    },
+)
+EINSUM = Family(
+    "matrix product", {**_shared_sweeps(_einsum_product), "equations": _equations, "tiled-equations": _tiled_equations}
+)

@@ -13,6 +13,17 @@ from opconform.ops.draft import Draft
 from opconform.ops.families.edges import in_layouts, is_lead, lengths
 from opconform.ops.families.nn.geometry import FEW_GEOMETRIES, Geometry, common_geometries, geometry
 from opconform.ops.families.operands import NON_FINITE, planted, scaled, shaped, sourced
+from opconform.ops.families.tiles import (
+    LONGEST,
+    PAST_16_BITS,
+    SIXTEEN_BITS,
+    TERMS,
+    across_tiles,
+    each_axis,
+    far_offsets,
+    in_tiles,
+    uneven,
+)
 
 # From a name and a rank, a draft with six channels, whose last axis is 19 long.
 Sample = Callable[[str, int], Draft]
@@ -84,6 +95,9 @@ def _special(sample: Sample, operator: Operator, dtype: str) -> Iterator[Draft]:
         for draft in _samples(sample, operator, dtype, name):
             draft = planted(draft, "x", value, "0, 1, ..., 0", "0, 2, ..., -1", "0, 3, ..., 5:12", "0, 5")
             yield replace(draft, grad=False)
+    for name, value in NON_FINITE.items() if is_lead(operator, dtype) else ():
+        # Fewer channels, and fewer elements in each, than a vector holds.
+        yield planted(shaped(name, sample(name, 1).attrs, x=(1, 3, 3)), "x", value, "0, 1, 0", "0, 2")
     yield replace(planted(sample("highest", 2), "x", highest, "0, 1, 1, 7", "0, 2, -1, -1"), grad=False)
     if lowest < 0:
         for draft in _samples(sample, operator, dtype, "negative"):
@@ -130,6 +144,44 @@ def _long_window(operator: Operator, dtype: str) -> Iterator[Draft]:
         yield sourced(_pool(geometry("long", (66, 67), (65, 65)), (1, 2)), "uniform", (0.5, 1))
 
 
+def _sliding_tiles(operator: Operator, dtype: str) -> Iterator[Draft]:
+    padded = partial(geometry, kernel=(2, 3), strides=[1, 2], pads=[1, 1, 0, 1])
+    for variants in (
+        (
+            lambda n: _pool(padded("channels", (2, 3)), (1, n)),
+            lambda n: replace(_pool(padded("channels_last", (2, 3)), (1, n)), layout="channels_last"),
+        ),
+        (lambda n: _pool(padded("batch", (2, 3)), (n, 1)),),
+        (
+            lambda n: _pool(padded("width", (2, n)), (1, 2)),
+            lambda n: _pool(geometry("length", (n,), (3,), strides=[2], ceil_mode=1), (1, 2)),
+        ),
+        (lambda n: _pool(padded("height", (n, 3)), (1, 2)),),
+    ):
+        yield from across_tiles(operator, dtype, *variants)
+    offsets = _pool(geometry("offsets", (259, 264), (1, 2)), (1, 1))
+    window = _pool(geometry("window", (2 * LONGEST,), (LONGEST,), strides=[1027]), (1, 8))
+    yield from in_tiles(operator, dtype, uneven(window, x={1: 1, 2: 32}))
+    yield from far_offsets(operator, dtype, offsets)
+    if "storage_order" in operator.attributes:
+        yield from in_tiles(operator, dtype, _with_indices(offsets))
+
+
+def _global_tiles(operator: Operator, dtype: str) -> Iterator[Draft]:
+    def pool(name: str, *shape: int) -> Draft:
+        return uneven(shaped(name, x=shape), x={1: 1, 2: 32})
+
+    yield from each_axis(operator, dtype, lambda n: pool("length", 1, 5, n), lambda n: pool("channels", 1, n, 2, 3))
+    negative = sourced(shaped("negative", x=(1, 3, 1027)), "uniform", (-12, -8))
+    last = replace(pool("channels_last", 2, 72, 23, 21), layout="channels_last")
+    yield from in_tiles(
+        operator, dtype, pool("batch", LONGEST, 2, 3), pool("offsets", 1, *PAST_16_BITS), last, negative
+    )
+    if dtype in SIXTEEN_BITS:
+        long = sourced(shaped("long", x=(1, 16, TERMS)), "uniform", (0.05, 0.5))
+        yield from in_tiles(operator, dtype, replace(uneven(long, x={1: 1}), grad=False))
+
+
 def _channel_sizes(operator: Operator, dtype: str) -> Iterator[Draft]:
     for length in lengths(operator, dtype):
         yield shaped("tail", x=(1, 3, length))
@@ -150,9 +202,11 @@ def _shared_sweeps(sample: Sample) -> dict[str, Sweep]:
     return {name: partial(sweep, sample) for name, sweep in sweeps.items()}
 
 
-POOL = Family("pool", {"geometry": _geometry, "long": _long_window, **_shared_sweeps(_sliding_sample)})
+POOL = Family(
+    "pool", {"geometry": _geometry, "tiles": _sliding_tiles, "long": _long_window, **_shared_sweeps(_sliding_sample)}
+)
 GLOBAL_POOL = Family(
     "global pool",
-    {"sizes": _channel_sizes, **_shared_sweeps(_global_sample)},
+    {"sizes": _channel_sizes, "tiles": _global_tiles, **_shared_sweeps(_global_sample)},
     coupled_axes=lambda attrs, rank: range(2, rank),
 )

@@ -1,8 +1,9 @@
 """Resizing. Unless a case is about other axes, it resizes the last two of four, which every runtime can."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from opconform.core.dtypes import FLOATS, INTEGERS, Shape, integer_range
@@ -10,10 +11,25 @@ from opconform.ops.definition import Family, Operator
 from opconform.ops.draft import Draft
 from opconform.ops.families.edges import in_layouts, is_lead
 from opconform.ops.families.operands import NON_FINITE, planted, scaled, shaped, sourced
+from opconform.ops.families.tiles import (
+    LONGEST,
+    SIXTEEN_BITS,
+    Stretch,
+    across_tiles,
+    far_offsets,
+    in_tiles,
+)
 
 _MODES = ("nearest", "linear", "cubic")
 _TRANSFORMATIONS = ("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric")
 _CROP = "tf_crop_and_resize"
+# The settings for which frameworks have kernels.
+_KERNELS: tuple[dict[str, Any], ...] = (
+    {"mode": "nearest", "transformation": "half_pixel", "nearest_mode": "round_prefer_ceil"},
+    {"mode": "nearest", "transformation": "asymmetric", "nearest_mode": "floor"},
+    {"mode": "linear"},
+    {"mode": "cubic"},
+)
 
 
 def _resize(name: str, shape: Shape, mode: str, transformation: str | None = None, **attrs: Any) -> Draft:
@@ -75,6 +91,8 @@ def _filters(operator: Operator, dtype: str) -> Iterator[Draft]:
     for sizes in ((9, 11), (3, 4)):
         yield _image("coefficient", (5, 7), "cubic", sizes=sizes, cubic_coeff_a=-0.5)
         yield _image("exclude-outside", (5, 7), "cubic", sizes=sizes, exclude_outside=1)
+    for attrs in ({}, {"exclude_outside": 1}, {"antialias": 1}):
+        yield _image("zero-coefficient", (5, 7), "cubic", sizes=(9, 4), **{"cubic_coeff_a": 0, **attrs})
     for mode in _MODES[1:]:
         for transformation in _TRANSFORMATIONS:
             yield _image("antialias", (12, 9), mode, transformation, sizes=(5, 2), antialias=1)
@@ -122,6 +140,39 @@ def _axes(operator: Operator, dtype: str) -> Iterator[Draft]:
     yield _resize("antialias-channels-last", (2, 7, 9, 3), "linear", sizes=(2, 3, 4, 3), antialias=1)
 
 
+def _nearly_whole(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """The lengths alone suggest a copy, or a whole factor, for which kernels have short cuts. The scale is neither."""
+    lead = is_lead(operator, dtype)
+    pairs = ((2, 2.25), (3, 1.3), (3, 3.3), (7, 2.14), (4, 0.7)) if lead else ((2, 2.25),)
+    for rank, (length, scale), kernel in itertools.product((1, 2, 3), pairs, _KERNELS):
+        if lead or (rank == 2 and dtype in SIXTEEN_BITS):
+            yield _resize("nearly-whole", (1, 2, *[length] * rank), scales=[1, 1, *[scale] * rank], **kernel)
+        if lead and rank > 1 and length == 2:
+            yield _resize(
+                "nearly-whole", (1, 1, *[1] * (rank - 1), length), scales=[*[1] * (rank + 1), scale], **kernel
+            )
+
+
+def _tiles(operator: Operator, dtype: str) -> Iterator[Draft]:
+    def each_kernel(name: str, shape: Callable[[int], Shape], scales: list[float]) -> list[Stretch]:
+        def draft(kernel: dict[str, Any], length: int) -> Draft:
+            return _resize(name, shape(length), scales=scales, **kernel)
+
+        return [partial(draft, kernel) for kernel in _KERNELS[1:]]
+
+    for variants in (
+        each_kernel("width", lambda n: (1, 1, 2, n), [1, 1, 1, 2]),
+        each_kernel("height", lambda n: (1, 1, n, 2), [1, 1, 0.75, 2]),
+        each_kernel("channels", lambda n: (1, n, 2, 2), [1, 1, 1, 2]),
+        each_kernel("batch", lambda n: (n, 1, 2, 2), [1, 1, 2, 1])[:2],
+    ):
+        yield from across_tiles(operator, dtype, *variants)
+    shrunk = _resize("antialias", (1, 2, 3, LONGEST), "linear", sizes=(1, 2, 3, 9), antialias=1, exclude_outside=1)
+    offsets = (_resize("offsets", (1, 2, 131, 264), sizes=(1, 2, 131, 259), **kernel) for kernel in _KERNELS[1:3])
+    yield from in_tiles(operator, dtype, shrunk)
+    yield from far_offsets(operator, dtype, *offsets)
+
+
 def _empty(operator: Operator, dtype: str) -> Iterator[Draft]:
     for mode in _MODES if is_lead(operator, dtype) else _MODES[:1]:
         yield _resize("empty-batch", (0, 3, 4, 5), mode, scales=(1, 1, 2, 2))
@@ -161,6 +212,8 @@ RESIZE = Family(
         "filters": _filters,
         "crops": _crops,
         "axes": _axes,
+        "nearly-whole": _nearly_whole,
+        "tiles": _tiles,
         "empty": _empty,
         "values": _values,
         "layouts": _layouts,

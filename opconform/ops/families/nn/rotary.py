@@ -7,8 +7,12 @@ from dataclasses import replace
 from opconform.core.dtypes import Shape
 from opconform.ops.definition import Family, Operator
 from opconform.ops.draft import Draft
-from opconform.ops.families.edges import in_layouts, is_lead
-from opconform.ops.families.operands import NON_FINITE, planted, scaled, shaped
+from opconform.ops.families.edges import LONG, in_layouts, is_lead
+from opconform.ops.families.operands import NON_FINITE, planted, scaled, shaped, sourced
+from opconform.ops.families.tiles import (
+    across_tiles,
+    far_offsets,
+)
 
 
 def _rotate(name: str, shape: Shape = (2, 3, 5, 8), *, table: int = 0, packed: bool = False, **attrs: int) -> Draft:
@@ -42,11 +46,37 @@ def _tails(operator: Operator, dtype: str) -> Iterator[Draft]:
         yield _rotate("tail", (1, 2, 3, size), interleaved=interleaved)
 
 
+def _tiles(operator: Operator, dtype: str) -> Iterator[Draft]:
+    for variants in (
+        (
+            lambda n: _rotate("sequence", (1, 2, n, 4)),
+            lambda n: _rotate("sequence", (2, 1, n, 4), table=2 * n, packed=True, interleaved=1),
+        ),
+        (
+            lambda n: _rotate("pairs", (1, 2, 2, 2 * n)),
+            lambda n: _rotate("pairs", (1, 2, 2, 2 * n + 6), table=3, interleaved=1, rotary_embedding_dim=2 * n),
+        ),
+        (lambda n: _rotate("heads", (1, n, 3, 4)), lambda n: _rotate("heads", (1, n, 3, 4), table=9, packed=True)),
+        (lambda n: _rotate("batch", (n, 1, 2, 4), table=9),),
+    ):
+        yield from across_tiles(operator, dtype, *variants)
+    # Positions that float16, bfloat16 or a 16-bit integer cannot hold.
+    far = sourced(
+        _rotate("positions", (1, 2, 6, 2), table=LONG),
+        "cycle",
+        (257, 2049, 4099, 2**15 + 1, 2**16 + 1, LONG - 1),
+        "position_ids",
+    )
+    yield from far_offsets(operator, dtype, far, _rotate("offsets", (2, 4, 33, 256), table=515))
+
+
 def _values(operator: Operator, dtype: str) -> Iterator[Draft]:
     """A special value reaches its own pair, and nothing else where it is not rotated."""
     for (name, value), interleaved in itertools.product(NON_FINITE.items(), (0, 1)):
         draft = _rotate(name, (1, 2, 3, 42), interleaved=interleaved, rotary_embedding_dim=38)
         yield planted(draft, "x", value, "0, 0, 0, 1", "0, 0, 1, 37", "0, 1, 2, -1")
+        if is_lead(operator, dtype):
+            yield planted(_rotate(name, (1, 2, 3, 4), interleaved=interleaved), "x", value, "0, 0, 0, 1")
     yield from scaled(_rotate("all"), dtype, "x")
 
 
@@ -62,5 +92,12 @@ def _layouts(operator: Operator, dtype: str) -> Iterator[Draft]:
 
 ROTARY = Family(
     "rotary embedding",
-    {"attributes": _attributes, "tails": _tails, "values": _values, "empty": _empty, "layouts": _layouts},
+    {
+        "attributes": _attributes,
+        "tails": _tails,
+        "tiles": _tiles,
+        "values": _values,
+        "empty": _empty,
+        "layouts": _layouts,
+    },
 )

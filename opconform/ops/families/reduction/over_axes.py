@@ -10,7 +10,12 @@ from opconform.core.dtypes import FLOATS, INTEGERS, Scalar, Shape, integer_range
 from opconform.ops.definition import Attrs, Family, Operator
 from opconform.ops.draft import Draft
 from opconform.ops.families.edges import BODY_AND_TAIL, drawn, edge, in_layouts, is_lead, with_set
-from opconform.ops.families.lines import columns, line_sweeps, rows
+from opconform.ops.families.lines import line_sweeps
+from opconform.ops.families.tiles import (
+    LONGEST,
+    in_tiles,
+)
+from opconform.ops.families.views import columns, rows
 from opconform.ops.validation import check_axes
 
 
@@ -99,6 +104,12 @@ def _patterns(operator: Operator, dtype: str) -> Iterator[Draft]:
         yield replace(_over(operator, name + suffix, (5, 6, 19), axes), inputs={"data": data}, grad=False)
 
 
+def _tiled_patterns(operator: Operator, dtype: str) -> Iterator[Draft]:
+    """The paths that lines do not reach, with enough elements to be split among blocks and merged."""
+    middle, around = _over(operator, "middle", (3, LONGEST, 5), [1]), _over(operator, "around", (72, 5, 67), [0, 2])
+    yield from in_tiles(operator, dtype, middle, around, _over(operator, "whole", (17, 264), None, keepdims=0))
+
+
 def _noop(operator: Operator, dtype: str) -> Iterator[Draft]:
     """With no axis to reduce, the other steps of a composite reduction still apply."""
     yield _over(operator, "noop", (3, 5), [], noop_with_empty_axes=1)
@@ -137,6 +148,7 @@ REDUCTION = Family(
         "whole": _whole,
         "long-whole": _long_whole,
         "patterns": _patterns,
+        "tiled-patterns": _tiled_patterns,
         "noop": _noop,
         "empty": _empty,
         **line_sweeps(*VIEWS),

@@ -14,7 +14,8 @@ from opconform.ops.definition import Family, Operator, Setting
 from opconform.ops.draft import Draft
 from opconform.ops.families.derived import extended, refined, without
 from opconform.ops.families.edges import drawn, with_set
-from opconform.ops.families.lines import LENGTH, View
+from opconform.ops.families.lines import LENGTH
+from opconform.ops.families.views import View
 
 _LONGEST_INTEGER_LINE = 64
 
