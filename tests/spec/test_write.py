@@ -22,6 +22,7 @@ from support.specs import meaning
         "inputs: {x: {shape: [2, 0, 3], values: []}, picks: {dtype: int8, values: 1}}, layout: reversed",
         "inputs: {x: {set: {0: inf, '1, -1': nan, '::2': -0}}, bias: {}}, grad: [[bias], [x, bias]], grad_step: 1e-3",
         "cotangent: {uniform: [0.5, 1]}",
+        "shape: 2x9, inputs: {x: {normal: [0, 1], scales: {-1: 4, 0: 1}, set: {0: 3}}}",
         "dtype: float16, inputs: {x: {bits: [0x7c01, 0]}}",
         "inputs: {x: {python: ['inf', 1, {a: null}]}}, raises: TypeError",
         "outputs: 2, expect: {out: [[1, nan]]}, samples: 0, tolerance: {gradient: {ulp: 2}, output: {atol: -0}}",

@@ -1,5 +1,6 @@
 """Running sums and products along an axis."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -12,6 +13,7 @@ from opconform.core.dtypes import item_size
 from opconform.ops.catalogue.reduction import ACCUMULATED
 from opconform.ops.decorator import operator
 from opconform.ops.definition import Input, Setting, Tensor
+from opconform.ops.draft import Draft
 from opconform.ops.families.along_axis import ALONG_AXIS, VIEWS
 from opconform.ops.families.derived import refined, without
 from opconform.ops.families.reduction.products import factors, leaves_range, of_products
@@ -57,13 +59,15 @@ def cum_prod(x: Tensor, *, axis: int, exclusive: Literal[0, 1] = 0, reverse: Lit
     return uncertain_gradient(products, steps=4)
 
 
-@operator(
-    # Tracing a scan costs a pass for each doubling of the length, and short lines show the same faults in a gradient.
-    family=refined(
-        ALONG_AXIS, lambda draft, dtype: replace(draft, grad=False) if max(draft.shape or (0,)) > 300 else draft
-    ),
-    validate=axis_in_range,
-)
+def _affordable(draft: Draft, dtype: str) -> Draft | None:
+    """Tracing a scan costs a pass for each doubling of the length. Short lines show the same faults in a gradient."""
+    shape = draft.shape or (0,)
+    if math.prod(shape) > 100_000:
+        return None
+    return replace(draft, grad=False) if max(shape) > 300 else draft
+
+
+@operator(family=refined(ALONG_AXIS, _affordable), validate=axis_in_range)
 def log_cum_sum_exp(x: Tensor, *, axis: int = 0, setting: Setting) -> Tensor:
     """The logarithm of the running sum of exponentials along an axis."""
     totals = np.moveaxis(computed_in(x, "float32") if item_size(setting.dtype) == 2 else x, axis, 0)

@@ -116,9 +116,9 @@ def _heads(operator: Operator, dtype: str) -> Iterator[Draft]:
         dtype,
         lambda n: _one("heads", 2, 3, (n, n), (4, 4)),
         lambda n: _one("heads-one-key-head", 2, 3, (n, 1), (4, 4)),
-        lambda n: _one("heads-grouped", 1, 3, (2 * n, n), (4, 4), packed=True),
     )
-    yield from in_tiles(operator, dtype, _one("value-size", 3, 5, sizes=(8, 264)))
+    grouped = _one("heads-grouped", 1, 3, (264, 66), (4, 4), packed=True)
+    yield from in_tiles(operator, dtype, grouped, _one("value-size", 3, 5, sizes=(8, 264)))
 
 
 def tiles(operator: Operator, dtype: str) -> Iterator[Draft]:

@@ -81,10 +81,10 @@ def _tiles(operator: Operator, dtype: str) -> Iterator[Draft]:
     small, point = partial(_PADDED, lengths=(2, 3)), partial(geometry, lengths=(2, 3), kernel=(1, 1))
     strided = partial(_PADDED, strides=[2, 2])
     for variants in (
-        (lambda n: conv(small("channels"), n), lambda n: conv(point("channels-grouped"), n, group=2)),
-        (lambda n: conv(small("maps"), 2, n), lambda n: conv(point("maps-grouped"), 3, n, group=2)),
+        (lambda n: conv(small("channels"), n), lambda n: conv(point("channels"), n)),
+        (lambda n: conv(small("maps"), 2, n), lambda n: conv(point("maps"), 3, n)),
         (lambda n: conv(small("depthwise"), 1, 1, n), lambda n: conv(point("groups"), 2, 2, n)),
-        (lambda n: conv(small("batch"), 2, batch=n),),
+        (lambda n: conv(geometry("batch", (1, 3), (1, 2)), 2, batch=n),),
         (
             lambda n: conv(_PADDED("width", lengths=(2, n)), 2),
             lambda n: conv(strided("width-depthwise", lengths=(2, n)), 1, 1, 2),
@@ -92,7 +92,7 @@ def _tiles(operator: Operator, dtype: str) -> Iterator[Draft]:
         ),
         (
             lambda n: conv(_PADDED("height", lengths=(n, 2)), 2),
-            lambda n: conv(geometry("depth", (n, 2, 2), (3, 2, 1), strides=[2, 1, 1]), 2),
+            lambda n: conv(geometry("depth", (n, 2, 1), (3, 2, 1), strides=[2, 1, 1]), 2),
         ),
     ):
         yield from across_tiles(operator, dtype, *variants)
@@ -101,6 +101,7 @@ def _tiles(operator: Operator, dtype: str) -> Iterator[Draft]:
         dtype,
         conv(geometry("taps", (300,), (264,)), 2),
         conv(small("channels-and-maps"), 131, 72),
+        conv(point("grouped"), 131, 72, group=3),
         replace(conv(_PADDED("channels_last", lengths=(9, 9)), 72, 72), layout="channels_last"),
         # The gradients of the weights and the bias are sums of over 17,000 terms here.
         conv(geometry("offsets", (67, 67), (2, 1)), 4, 4, batch=4),

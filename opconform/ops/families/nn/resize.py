@@ -91,8 +91,16 @@ def _filters(operator: Operator, dtype: str) -> Iterator[Draft]:
     for sizes in ((9, 11), (3, 4)):
         yield _image("coefficient", (5, 7), "cubic", sizes=sizes, cubic_coeff_a=-0.5)
         yield _image("exclude-outside", (5, 7), "cubic", sizes=sizes, exclude_outside=1)
-    for attrs in ({}, {"exclude_outside": 1}, {"antialias": 1}):
-        yield _image("zero-coefficient", (5, 7), "cubic", sizes=(9, 4), **{"cubic_coeff_a": 0, **attrs})
+    for exclude, antialias in ((0, 0), (1, 0), (0, 1)):
+        yield _image(
+            "zero-coefficient",
+            (5, 7),
+            "cubic",
+            sizes=(9, 4),
+            cubic_coeff_a=0,
+            exclude_outside=exclude,
+            antialias=antialias,
+        )
     for mode in _MODES[1:]:
         for transformation in _TRANSFORMATIONS:
             yield _image("antialias", (12, 9), mode, transformation, sizes=(5, 2), antialias=1)
