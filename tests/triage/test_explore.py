@@ -82,7 +82,8 @@ def test_a_right_kernel_passes_until_the_time_is_up(opconform, soft_cap):
 
 
 def test_a_known_failure_covers_the_cases_bred_from_those_that_it_names(opconform, tmp_path):
-    entry = {"case": ["huber_loss/edge.*nan*", "huber_loss/edge.*special*"], "reason": "fmin drops NaN"}
+    # The difference of two infinities is a NaN too.
+    entry = {"case": [f"huber_loss/edge.*{word}*" for word in ("nan", "inf", "special")], "reason": "fmin drops NaN"}
     (tmp_path / "known.yaml").write_text(json.dumps({"known": [entry]}))
     backend = f"{SUPPORT / 'faults.py'}:Planted:fault=huber_loses_nan_in_fmin"
     done = opconform(
