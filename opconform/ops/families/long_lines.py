@@ -81,4 +81,8 @@ def masked_tiles(views: Sequence[View], operator: Operator, dtype: str) -> Itera
             (views[0], LONG, [f":{tile}" for tile in WIDE_TILES[1:]]),
         )[0 if len(views) > 1 and is_lead(operator, dtype) else 1 :]:
             x = with_set(*view.cells(*((str(line), at, -math.inf) for line, at in enumerate(masks))))
-            yield from in_tiles(operator, dtype, view.draft(operator, "masked", len(masks), length, x, grad=False))
+            yield from in_tiles(
+                operator,
+                dtype,
+                view.draft(operator, "masked", len(masks), length, x, grad=bool(operator.family.masked)),
+            )

@@ -117,7 +117,7 @@ def _vocabularies(operator: Operator, dtype: str) -> Iterator[Draft]:
         operator,
         dtype,
         wide("vocabulary", scores=with_set(("0, -2", 11.0), ("1, 40000", 11.0))),
-        replace(wide("vocabulary-masked", scores=masks), grad=False),
+        wide("vocabulary-masked", scores=masks),
     )
     yield from far_offsets(
         operator,

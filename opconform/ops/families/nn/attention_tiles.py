@@ -51,7 +51,7 @@ def _leading_masked(keys: int, tiles: Shape, *, boolean: bool) -> Draft:
     """Each query attends to nothing in the first tile of one size."""
     draft = _with_mask("leading", len(tiles), keys, boolean=boolean, sizes=(8, 8) if keys < LONG else (2, 2))
     places = (f"{query}, :{tile}" for query, tile in enumerate(tiles))
-    return replace(planted(draft, "attn_mask", False if boolean else -math.inf, *places), grad=boolean and keys < LONG)
+    return replace(planted(draft, "attn_mask", False if boolean else -math.inf, *places), grad=keys < LONG)
 
 
 def _keys(operator: Operator, dtype: str) -> Iterator[Draft]:
