@@ -15,7 +15,7 @@ _PIECE = 2**15
 # Values nearer to 0 than this many σ say little about a gain, and underflow takes them all one way.
 _CLEAR_OF_NOISE = 3
 # For what the reference does not show, such as log₂e rounded to the dtype: in roundings, and as a coherence.
-_BIAS_IN_16_BITS, _BIAS, _LEAST_COHERENCE = 1.5, 8.0, 0.05
+_BIAS_IN_16_BITS, _BIAS, _LEAST_COHERENCE = 1.1, 8.0, 0.05
 
 
 @dataclass
@@ -110,7 +110,8 @@ def _from_variance(values: Array, variance: Array, dtype: str, floor: float) -> 
     floor += limits.smallest_subnormal / 2
     last = np.fmin(size, min(limits.largest, 1e150)) * limits.roundoff
     of_last = np.square(last) / 3
-    earlier = np.maximum(variance - of_last, 0.0)
+    # A smaller variance is that of a wider dtype, and has no last rounding in it.
+    earlier = np.where(variance < 0.999 * of_last, variance, np.maximum(variance - of_last, 0.0))
     sigma = np.sqrt(earlier + of_last) + floor
     telling = (variance > 0) & (size > _CLEAR_OF_NOISE * sigma) & (size < limits.largest)
     return DEVIATIONS * np.sqrt(earlier) + last + floor, np.where(telling, sigma, np.inf)

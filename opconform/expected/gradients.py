@@ -78,7 +78,9 @@ class _ChainRule:
         inputs, outputs = traced(drawn, reference, arguments, first, self.wrt)
         weights = self._weights(block, arguments, outputs)
         found = gradients(outputs, weights, [inputs[place] for place in self.wrt])
-        undefined = _beside_non_finite(drawn, arguments, inputs)
+        # A line that is masked throughout has no derivative, and its output shows that.
+        masked = () if any(it is not None and np.isnan(it).any() for it in weights) else drawn.operator.family.masked
+        undefined = _beside_non_finite(drawn, arguments, inputs, masked)
         unjudged = [undefined if it.in_range else undefined | ~np.isfinite(it.value + it.errors) for it in found]
         if not self.confirmed and self._tries:
             self._confirm(drawn, arguments, list(zip(outputs, weights, strict=True)), found, unjudged)
@@ -152,12 +154,14 @@ def _allow_for_sum(estimate: Estimate, terms: int, models: Sequence[Precision], 
             setattr(estimate, field, errors + np.fmax(precision.size(estimate.values) * relative, 0.0))
 
 
-def _beside_non_finite(drawn: DrawnCase, arguments: Sequence[Any], inputs: Sequence[Any]) -> Array:
+def _beside_non_finite(
+    drawn: DrawnCase, arguments: Sequence[Any], inputs: Sequence[Any], masked: Sequence[str]
+) -> Array:
     """Where a NaN or an infinity among the inputs may reach a gradient, if only as 0 × infinity."""
     if all(it.in_range for it in inputs if isinstance(it, Tracked)):
         return np.asarray(False)
     floats = [
-        np.where(np.isneginf(x), 0.0, x) if name in drawn.operator.family.masked else x
+        np.where(np.isneginf(x), 0.0, x) if name in masked else x
         for name, x, it in zip(drawn.names, arguments, inputs, strict=True)
         if isinstance(it, Tracked)
     ]

@@ -14,9 +14,7 @@ from opconform.ops.draft import Draft
 from opconform.ops.families.along_axis import ALONG_AXIS
 from opconform.ops.families.derived import refined, without
 from opconform.ops.families.edges import LONG, drawn, is_lead
-from opconform.ops.families.tiles import (
-    across_tiles,
-)
+from opconform.ops.families.tiles import TILE_LENGTHS, across_tiles, uneven
 from opconform.ops.validation import axis_in_range
 
 # Picking sums nothing, so of the many sizes of floats only those that a narrower comparison confuses matter.
@@ -123,6 +121,13 @@ def _counts(operator: Operator, dtype: str) -> Iterator[Draft]:
         yield Draft("unsorted", (5, 19), {"k": 1, "sorted": 0})
         yield Draft("empty-batch", (0, 3), {"k": 1})
     yield from across_tiles(operator, dtype, lambda k: Draft("k", (2, 4099), {"k": k}))
+    # Blocks of unlike scales, so that one block holds most of the winners.
+    yield from across_tiles(
+        operator,
+        dtype,
+        lambda k: uneven(Draft("k-gathered", (2, 4099), {"k": k}), x={-1: 512}),
+        lengths=TILE_LENGTHS[:3],
+    )
 
 
 def _order_is_open(x: Array, *, axis: int, k: int, sorted: int) -> Tensor:

@@ -200,6 +200,8 @@ def _tiled_broadcasts(operator: Operator, dtype: str) -> Iterator[Draft]:
         dtype,
         lambda n: pair("row", (n, 12), (12,)),
         lambda n: pair("column", (5, 1), (5, n)),
+        lambda n: pair("long-row", (2, n), (n,)),
+        lambda n: pair("long-column", (n, 1), (n, 2)),
         lengths=TILE_LENGTHS[2::2],
     )
     if is_lead(operator, dtype):

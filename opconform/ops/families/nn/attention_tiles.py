@@ -97,6 +97,8 @@ def _queries(operator: Operator, dtype: str) -> Iterator[Draft]:
         lambda n: _one("window", n, n, left_window_size=n // 4, right_window_size=n // 8),
         lambda n: _one("window-causal", n, n, left_window_size=5, is_causal=1),
         lambda n: _with_mask("causal", n, n, boolean=False, is_causal=1),
+        lambda n: _one("causal-after-past", n, n, past=37, is_causal=1),
+        lambda n: padded(_one("causal-padded", n, n + 37, batch=2, is_causal=1), n + 37, n + 5),
         lengths=_SQUARE_LENGTHS[:-1],
     )
 
