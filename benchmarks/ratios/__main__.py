@@ -11,12 +11,14 @@ from pathlib import Path
 
 import comparison
 import gradient
+import real_sizes
 import scaling
 import start_up
 
 BENCHMARKS = {
     "comparison": comparison.rows,
     "gradient": gradient.rows,
+    "real-sizes": real_sizes.rows,
     "workers": scaling.worker_rows,
     "growth": scaling.growth_rows,
     "start-up": start_up.rows,

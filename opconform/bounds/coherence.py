@@ -13,16 +13,17 @@ from opconform.core.dtypes import Array, Shape
 # A part of an error, and its coherence.
 Term: TypeAlias = tuple[Any, float]
 
-_SAMPLE = 2048
+_SAMPLE = 1024
 # Terms whose coherences differ by less than this are not worth weighing.
 _CLOSE = 0.02
 
 
 def sample(array: Any, shape: Shape) -> Array:
-    """A few thousand elements from all over an array that broadcasts to the shape."""
+    """Elements from all over an array that broadcasts to the shape. The samples of such arrays broadcast too."""
     if math.prod(shape) <= _SAMPLE:
         return np.asarray(array)
-    return np.asarray(np.broadcast_to(array, shape)[_sample_index(shape)])
+    array = np.asarray(array)
+    return np.asarray(array[_sample_index(shape)[len(shape) - array.ndim :]])
 
 
 @lru_cache(maxsize=256)
@@ -41,7 +42,7 @@ def coherence_of(terms: Sequence[Term], total: Array, precision: Precision) -> f
     coherences = [coherence for _, coherence in terms]
     if max(coherences) - min(coherences) < _CLOSE:
         return max(coherences)
-    whole = sample(total, total.shape)
+    whole = np.ascontiguousarray(sample(total, total.shape))
     # fmax drops the NaN of 0/0 and of ∞/∞.
     shares = [float(np.fmax(sample(error, total.shape) / whole, 0.0).sum()) for error, _ in terms]
     if not 0 < sum(shares) < math.inf:

@@ -45,8 +45,7 @@ def step(
         # A library's approximation may err to one side throughout. In 16 bits, rounding the result outweighs that.
         biased = BOUNDED if steps > 1 and precision.relative(steps) > 4 * precision.relative(1) else 0.0
         coherence = coherence_of([(own, max(precision.coherence(size.size), biased)), *carried], error, precision)
-    size += error
-    if all(map(_IS_IN_RANGE, operands)) and peak(size) <= precision.size(precision.huge):
+    if all(map(_IS_IN_RANGE, operands)) and peak(size) + peak(error) <= precision.size(precision.huge):
         return Tracked(value, error, precision, True, coherence)
     error = _error_at_the_edges(value, operands, [own, *(term for term, _ in carried)], additive)
     return Tracked(value, error, precision, False, coherence)

@@ -62,7 +62,8 @@ def _gain(differences: Differences, array: Array, noun: str) -> Verdict:
     shifts = differences.steps * (got / np.max(np.abs(got)))
     slope = differences.along(slice(None), shifts)
     noise = _DEVIATIONS * differences.rounding * slope.spread
-    limit = float(np.divide(slope.doubt + noise, abs(slope.value))) + differences.bias + differences.rounding**2
+    # The direction holds the kernel's own noise, whose square then adds to the gain. `rounding` is over 4 σ.
+    limit = float(np.divide(slope.doubt + noise, abs(slope.value))) + differences.bias + (differences.rounding / 4) ** 2
     if not limit < 1:
         return Verdict("pass")
     gain, name = float(got @ shifts) / slope.value - 1, differences.drawn.names[differences.place]

@@ -88,10 +88,12 @@ def round_to(values: Any, name: str) -> Array:
     """Convert to a dtype with a single rounding to nearest."""
     with np.errstate(all="ignore"):
         if name == "bfloat16":
-            # ml_dtypes goes through float32, which rounds twice.
+            # ml_dtypes goes through float32, which may round a value onto a tie. Those few are rounded directly.
             wide = np.asarray(values, np.float64)
-            spacing = float_format(name).spacing(wide)
-            values = np.rint(wide / spacing) * spacing
+            values = wide.astype(np.float32)
+            if (ties := np.asarray(values.view(np.uint32).astype(np.uint16) == 0x8000)).any():
+                spacing = float_format(name).spacing(wide[ties])
+                values[ties] = np.rint(wide[ties] / spacing) * spacing
         return np.asarray(values, numpy_dtype(name))
 
 

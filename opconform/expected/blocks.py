@@ -65,10 +65,13 @@ class Block:
         return tuple(index), tuple(whole)
 
     def sharing(self, name: str) -> int:
-        """How many independent parts use each element of an input, if other blocks do too, and otherwise 1."""
+        """How many terms the gradient of an input's element adds up, if they span blocks, and otherwise 1."""
         lacking = [(split, span) for split, span in self.spans if name not in split.inputs]
         is_cut = any(span.stop - span.start < split.length for split, span in lacking)
-        return math.prod(split.length for split, _ in lacking) if is_cut else 1
+        if not is_cut:
+            return 1
+        uses = self.whole.inputs[0].size // max(math.prod(self.whole.setting.shapes[name]), 1)
+        return max(math.prod(split.length for split, _ in lacking), uses)
 
 
 def _scaled(span: slice, factor: int) -> slice:

@@ -82,6 +82,16 @@ def test_each_element_of_the_gradient_matches_central_differences(name):
             assert gradient.value[index] == pytest.approx(slope, rel=1e-6, abs=1e-8)
 
 
+@pytest.mark.parametrize("name", FORMULAS)
+def test_the_variance_covers_float32_and_is_not_slack(name):
+    for seed in range(5):
+        with np.errstate(all="ignore"):
+            result = FORMULAS[name](*(track(x, SINGLE.for_noise(0.0, 1)) for x in operands(seed)))
+        single, sigma = FORMULAS[name](*(x.astype(np.float32) for x in operands(seed))), np.sqrt(result.errors)
+        assert np.all(np.abs(single - result.value) <= 3 * sigma)
+        assert np.all(sigma <= 25 * SINGLE.step * (np.abs(result.value) + 1))
+
+
 def slopes_allowed(formula, *values):
     x = track(np.array(values), SINGLE, differentiate=True)
     result = formula(x)

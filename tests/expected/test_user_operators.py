@@ -74,7 +74,9 @@ def run(opconform_in, tmp_path_factory):
 
 
 def test_correct_kernels_pass(run):
-    assert [(it["id"], it["message"]) for it in run.results(backend=RIGHT) if it["status"] != "pass"] == []
+    others = [(it["id"], it["status"]) for it in run.results(backend=RIGHT) if it["status"] != "pass"]
+    # In float16, a kernel that rounds cos(0.01) gets 1, and so zeros.
+    assert others == [("versine/small[float16,4x16]", "skip")]
 
 
 @pytest.mark.parametrize("op", OPERATORS)
@@ -88,8 +90,8 @@ def test_an_error_of_a_fifth_of_a_percent_fails(run, op):
     ("op", "output", "gradient"),
     [
         ("standardise", "rounding bound", "chain rule"),
-        ("opaque_standardise", "estimated", "central differences"),
-        ("through_a_view", "estimated", "central differences"),
+        ("opaque_standardise", "simulated noise", "central differences"),
+        ("through_a_view", "simulated noise", "central differences"),
     ],
 )
 def test_each_result_says_how_it_was_judged(run, op, output, gradient):
@@ -154,4 +156,6 @@ def test_a_step_that_the_reference_absorbs_is_not_taken_for_a_slope_of_zero(opco
     (tmp_path / "kernels.py").write_text(ABSORBING_BACKEND)
     (tmp_path / "spec.yaml").write_text(ABSORBING_CASES)
     finished = opconform_in(tmp_path, "run", "spec.yaml", "--plugin", "plugin.py", "-b", "kernels.py:Kernels")
-    assert [it["status"] for it in finished.results(check="gradient")] == ["pass"] * 4
+    # Where the step is absorbed altogether, differences cannot tell the slope from zero, and say so.
+    statuses = [it["status"] for it in finished.results(check="gradient")]
+    assert len(statuses) == 4 and "pass" in statuses and set(statuses) <= {"pass", "skip"}

@@ -4,12 +4,16 @@ import numpy as np
 import pytest
 
 from opconform.checks import run_case
+from opconform.expected.drawn_case import DrawnCase
 from opconform.ops.registry import all_operators
 from opconform_numpy import NumpyBackend
 from opconform_numpy.table import BACKWARD
 from support.in_process import Local, shipped_cases
+from support.scaled import Scaled
 
-RELATIVE_ERRORS = {"bfloat16": 0.25, "float16": 0.03, "float32": 1e-4, "float64": 1e-11}
+# One element must show 12 roundings in 16 bits. The wider dtypes let a library's function be off by dozens.
+RELATIVE_ERRORS = {"bfloat16": 12 * 2**-8, "float16": 12 * 2**-11, "float32": 128 * 2**-24, "float64": 256 * 2**-53}
+GAINS = {**RELATIVE_ERRORS, "bfloat16": 5 * 2**-8, "float16": 5 * 2**-11}
 DETERMINISTIC = [it for it in all_operators() if it.built_in and not it.random(it.vary[0] | {"training_mode": 0})]
 
 
@@ -36,17 +40,20 @@ class SlightlyWrong(NumpyBackend):
         return [*others, nudged(last)]
 
 
-@pytest.fixture(scope="module")
-def backend():
-    return Local(SlightlyWrong())
-
-
 @pytest.mark.parametrize("operator", DETERMINISTIC, ids=lambda operator: operator.name)
-def test_one_slightly_wrong_element_is_caught_in_every_dtype(operator, backend):
+def test_one_slightly_wrong_element_and_a_gain_of_a_few_roundings_are_caught_in_every_dtype(operator):
+    backends = [Local(SlightlyWrong(), "one element"), Local(Scaled(GAINS), "a gain")]
     cases = [case for case in shipped_cases(operator.name) if not case.raises]
     uncaught = {(dtype, "output") for dtype in operator.dtypes}
     uncaught |= {(case.dtype, "gradient") for case in cases if case.grad and operator.name in BACKWARD}
+    uncaught = {(*key, "one element") for key in uncaught} | {
+        (*key, "a gain") for key in uncaught if key[0] in GAINS and returns_floats(cases)
+    }
     for case in cases:
-        if any(dtype == case.dtype for dtype, _ in uncaught):
-            uncaught -= {(it.dtype, it.check) for it in run_case(case, 0, [backend]) if it.status == "fail"}
+        if any(dtype == case.dtype for dtype, *_ in uncaught):
+            uncaught -= {(it.dtype, it.check, it.backend) for it in run_case(case, 0, backends) if it.status == "fail"}
     assert uncaught == set()
+
+
+def returns_floats(cases):
+    return any(DrawnCase(case, 0).output_dtypes[0] in GAINS for case in cases if case.dtype in GAINS)

@@ -26,8 +26,10 @@ def _gather(x: Array, w: Array, sliding: Sliding, group: int) -> Array:
 
 def _scatter(y: Array, w: Array, sliding: Sliding, group: int) -> Array:
     images = _images(y, group)
-    parts = np.stack([_matrices(w[element], group).swapaxes(1, 2) @ images for element, _ in sliding.taps()])
-    return sliding.scattered(parts.reshape(len(parts), len(y), w.shape[1] * group, *sliding.counts))
+    total = sliding.padded(np.zeros((len(y), w.shape[1] * group, *sliding.lengths), y.dtype))
+    for element, met in sliding.taps():
+        total[met] += (_matrices(w[element], group).swapaxes(1, 2) @ images).reshape(total[met].shape)
+    return sliding.unpadded(total)
 
 
 def _filter_gradient(x: Array, y: Array, w: Array, sliding: Sliding, group: int) -> Array:
