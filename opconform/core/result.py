@@ -66,7 +66,7 @@ class Evidence:
     Attributes:
         tensor: The output, or the input whose gradient is wrong or that was changed.
         wrong: How many of its elements are wrong.
-        worst: The worst of them, worst first.
+        worst: The worst of them, worst first. Empty if only the elements taken together are wrong, as by a gain.
         patterns: Short fixed phrases that hold for all of them, such as "only the tail" or "NaN lost".
         log: A traceback, or the last that the backend printed.
     """

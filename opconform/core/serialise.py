@@ -12,7 +12,7 @@ from opconform.core.result import Result
 
 _NON_FINITE = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
 
-_REQUIRED_FIELDS = frozenset({"id", "op", "dtype", "backend", "check", "variant", "status", "message"})
+_REQUIRED_FIELDS = frozenset({"id", "op", "dtype", "backend", "check", "variant", "status", "message", "sensitivity"})
 
 
 def spell_non_finite(value: Any) -> Any:

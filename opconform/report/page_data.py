@@ -9,13 +9,22 @@ from typing import Any, TypeVar
 from opconform.core.dtypes import ALL
 from opconform.core.errors import Location
 from opconform.core.report import Report
-from opconform.core.result import Evidence, Result
+from opconform.core.result import FAILING, Evidence, Result
 from opconform.core.serialise import encode_json
 from opconform.report.findings import Finding
 from opconform.report.matrix import backend_labels
 from opconform.report.recorded import recorded_inputs
 from opconform.report.rerun import leading_words, quote, trailing_words
-from opconform.report.text import format_index, format_pair, format_ratio, printable, printable_lines, shorten
+from opconform.report.sensitivity import count_too_blunt
+from opconform.report.text import (
+    format_index,
+    format_pair,
+    format_percent,
+    format_ratio,
+    printable,
+    printable_lines,
+    shorten,
+)
 
 # Before compression. With these, 100,000 results stay under 10 MB even if all fail.
 _EVIDENCE_BYTES = 5_000_000
@@ -39,7 +48,8 @@ def page_data(report: Report, findings: Sequence[Finding]) -> dict[str, Any]:
         for name in ("notes", "warnings")
     }
     columns |= {name: _column(map(attrgetter(name), results), int) for name in ("judged", "unjudged")}
-    columns["ratio"] = _column((_ratio(result.worst_ratio) for result in results), str)
+    columns["ratio"] = _column(map(_ratio, results), str)
+    columns["sensitivity"] = _column(map(attrgetter("sensitivity"), results), _sensitivity)
     columns["finding"] = _column((owners.get(id(result), 0) for result in results), int)
     columns["origin"] = _column(map(attrgetter("origin"), results), lambda origin: printable(_place(origin)))
     return {
@@ -47,6 +57,7 @@ def page_data(report: Report, findings: Sequence[Finding]) -> dict[str, Any]:
         "columns": columns,
         "backends": [*map(printable, backend_labels(report))],
         "dtypes": ALL,
+        "tooBlunt": count_too_blunt(results),
         "findings": [_finding(finding, places[id(finding.example)]) for finding in findings],
         "details": dict(_details(report, findings)),
         "rerun": _rerun_parts(report),
@@ -65,8 +76,16 @@ def _text_column(texts: Sequence[str | None]) -> dict[str, Any]:
     return _column(texts, lambda text: printable_lines(shorten(text or "", limit)))
 
 
-def _ratio(ratio: float | None) -> str:
-    return "" if ratio is None else f"{ratio:.3g}" if ratio <= 1 else format_ratio(ratio)
+def _ratio(result: Result) -> str:
+    ratio = result.worst_ratio
+    # A failure's ratio of 1 or less belongs to some other measure, which passed.
+    if ratio is None or (ratio <= 1 and (result.status in FAILING or result.status == "xfail")):
+        return ""
+    return f"{ratio:.3g}" if ratio <= 1 else format_ratio(ratio)
+
+
+def _sensitivity(size: float | None) -> dict[str, Any] | None:
+    return {"size": size, "text": format_percent(size)} if size else None
 
 
 def _place(origin: Location | None) -> str:

@@ -13,6 +13,7 @@ from opconform.report.findings import Finding, group_failures
 from opconform.report.matrix import matrix_of
 from opconform.report.rerun import quote, rerun_command
 from opconform.report.screen import Screen, Span, Style
+from opconform.report.sensitivity import bluntest_passes, count_too_blunt
 from opconform.report.terminal_matrix import print_matrix
 from opconform.report.text import (
     LONGEST_MESSAGE,
@@ -20,6 +21,7 @@ from opconform.report.text import (
     counted,
     format_index,
     format_pair,
+    format_percent,
     format_ratio,
     shorten,
     version_names,
@@ -29,6 +31,7 @@ from opconform.report.verdict import run_problems, run_warnings, verdict_of
 _MOST_FINDINGS = 20
 _MOST_VIOLATIONS = 10
 _MOST_NOTICES = 10
+_MOST_BLUNT_PASSES = 3
 _LOG_LINES = 4
 # As faulthandler writes them.
 _STACK_HEADING = "Stack (most recent call first):"
@@ -47,6 +50,7 @@ def print_report(
     findings = group_failures(report.results)
     _print_backends(screen, report)
     print_matrix(screen, matrix_of(report))
+    _print_sensitivity(screen, report.results)
     _print_violations(screen, findings, report)
     _print_findings(screen, findings, report)
     xpasses = [f"{r.id} {check_name(r)} on {r.backend}" for r in report.results if r.status == "xpass"]
@@ -69,6 +73,19 @@ def _print_backends(screen: Screen, report: Report) -> None:
         facts.append(f"{record.device} (in software)" if record.software_device else record.device)
         facts += [record.reduced_precision] if record.reduced_precision else []
         screen.paragraph((f"{shorten(label, screen.width // 2)}: ", "strong"), ", ".join(facts), "faint")
+
+
+def _print_sensitivity(screen: Screen, results: Sequence[Result]) -> None:
+    passes = bluntest_passes(results)[:_MOST_BLUNT_PASSES]
+    if passes:
+        screen.line()
+        screen.paragraph("", "Bluntest passes, by the smallest error throughout that would have failed:", "faint")
+    percentages = [format_percent(result.sensitivity or 0.0) for result in passes]
+    for result, percentage in zip(passes, percentages, strict=True):
+        label = f"  {percentage:>{max(map(len, percentages))}}  "
+        screen.split_line([label, result.id], [(f"{result.backend}  {check_name(result)}", "faint")], indent=len(label))
+    if skipped := count_too_blunt(results):
+        screen.paragraph("", f"{counted(skipped, 'check')} skipped as too blunt: zeros would have passed.", "doubtful")
 
 
 def _print_findings(screen: Screen, findings: Sequence[Finding], report: Report) -> None:
@@ -122,21 +139,32 @@ def _print_violations(screen: Screen, findings: Sequence[Finding], report: Repor
     shown = [result for results in ranked for result in results if result.key in chosen]
     screen.heading("Tolerance violations")
     headings = ("wrong", "worst at", "got", "expected", "× allowed")
-    header, *rows = screen.aligned([[(word, "faint") for word in headings], *map(_numbers, shown)], "><>>>")
+    tabled = [result for result in shown if result.evidence and result.evidence.worst]
+    header, *rows = screen.aligned([[(word, "faint") for word in headings], *map(_numbers, tabled)], "><>>>")
+    row_of = {result.key: row for result, row in zip(tabled, rows, strict=True)}
     screen.line(("case, backend and check", "faint"))
-    screen.line("  ", *header)
-    for result, row in zip(shown, rows, strict=True):
+    if rows:
+        screen.line("  ", *header)
+    for result in shown:
         screen.line()
         tensor = f" ({result.evidence.tensor})" if result.evidence and result.evidence.tensor else ""
         screen.split_line([(result.id, "strong")], [f"{result.backend}  {check_name(result)}{tensor}"], indent=2)
-        screen.line("  ", *row)
+        if result.key in row_of:
+            screen.line("  ", *row_of[result.key])
+        else:  # no element is wrong by itself, and the message quotes the measure that failed
+            screen.paragraph("  ", shorten(result.message, LONGEST_MESSAGE))
         screen.line("  ", _command(screen, result, report))
     if len(violations) > len(shown):
         screen.line((f"... and {counted(len(violations) - len(shown), 'more violation')} in report.html", "faint"))
 
 
 def _ratio(result: Result) -> float:
-    return result.evidence.worst[0].ratio if result.evidence and result.evidence.worst else 0.0
+    """0 for a failure that is not a matter of tolerance."""
+    if result.evidence is None:
+        return 0.0
+    if result.evidence.worst:
+        return result.evidence.worst[0].ratio
+    return (result.worst_ratio or 0.0) if result.evidence.kind in ("values", "history") else 0.0
 
 
 def _numbers(result: Result) -> list[Span]:

@@ -44,6 +44,25 @@ def format_ratio(ratio: float) -> str:
     return _compact(ratio, digits)
 
 
+def format_percent(fraction: float) -> str:
+    percent = 100 * fraction
+    return f"{percent:,.0f}%" if 10 <= percent < 1e6 else f"{_compact(percent, 2)}%"
+
+
+def format_work(work: float) -> str:
+    """As `--max-work` takes it."""
+    digits = next((n for n in range(1, 17) if float(f"{work:.{n}g}") == work), 17)
+    return _compact(float(work), digits)
+
+
+def format_size(size: int) -> str:
+    """As `--max-case-memory` takes it, rounded up to a KiB."""
+    count, power = -(-size // 1024), 0
+    while count % 1024 == 0 and power < 3:
+        count, power = count // 1024, power + 1
+    return f"{count}{'KMGT'[power]}"
+
+
 def format_pair(got: Scalar, expected: Scalar) -> tuple[str, str]:
     """Two values, with enough digits to tell them apart."""
     digits = next((n for n in range(5, 17) if f"{got:.{n}g}" != f"{expected:.{n}g}"), 16) + 1

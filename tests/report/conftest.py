@@ -1,4 +1,4 @@
-"""Two real runs that the tests of every form of report share."""
+"""Real runs that the tests of every form of report share."""
 
 import shutil
 from pathlib import Path
@@ -28,6 +28,11 @@ def _project(tmp_path_factory):
 def faulty_run(opconform_in, tmp_path_factory):
     arguments = ["cases.yaml", "-b", "numpy", "-b", "my_kernels.py:Kernels", "--known", "known.yaml", "--seed", 3]
     return _run_on_github(opconform_in, _project(tmp_path_factory), *arguments)
+
+
+@pytest.fixture(scope="session")
+def subtle_run(opconform_in, tmp_path_factory):
+    return _run_on_github(opconform_in, _project(tmp_path_factory), "subtle.yaml", "-b", "too_large.py:TooLarge")
 
 
 @pytest.fixture(scope="session")

@@ -59,7 +59,7 @@ def test_numbers_that_json_lacks_survive(tmp_path):
     write_reports(report_of([failure, result("a/c[float32]", worst_ratio=0.0)]), tmp_path)
     first, second = strict((tmp_path / "report.json").read_bytes())["results"]
     assert [first["worst_ratio"], first["evidence"]["worst"][0]["got"]] == ["Infinity", "NaN"]
-    assert set(second) == {*SCHEMA["$defs"]["result"]["required"], "origin", "worst_ratio"}
+    assert set(second) == {*SCHEMA["$defs"]["result"]["required"], "origin", "worst_ratio", "sensitivity"}
     nan, exact = read_report(tmp_path).results[0].evidence.worst
     assert np.isnan(nan.got)
     assert (nan.expected, exact) == (-np.inf, worst[1])

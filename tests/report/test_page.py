@@ -117,6 +117,37 @@ def test_search_filters_findings_and_charts(faulty):
     assert right["x"] < limit < wrong["x"]
 
 
+def test_the_bluntest_passes_come_first_and_lead_to_their_detail(page, subtle_run):
+    open_report(page, subtle_run.reports / "report.html")
+    page.get_by_role("link", name="Sensitivity").click()
+    passes = sorted(subtle_run.results(status="pass"), key=lambda it: -it["sensitivity"])
+    expect(page.locator(".results tbody code")).to_have_text([it["id"] for it in passes])
+    shown = page.locator(".results td").first.text_content()
+    assert float(shown.removesuffix("%")) / 100 == pytest.approx(passes[0]["sensitivity"], rel=0.05)
+    page.locator(".results a").first.click()
+    expect(page.get_by_role("dialog")).to_contain_text(f"sensitivity{shown}")
+    page.keyboard.press("Escape")
+    page.get_by_role("link", name="1 check skipped as too blunt").click()
+    expect(page.locator(".results tbody code")).to_have_text(["relu/wide[float32,40]"])
+
+
+def test_a_failure_by_gain_shows_its_measure_and_no_elements(page, subtle_run):
+    open_report(page, subtle_run.reports / "report.html", "#view=results&status=fail")
+    page.locator(".results a").first.click()
+    panel = page.get_by_role("dialog")
+    expect(panel.locator(".message")).to_contain_text("too large throughout")
+    assert float(panel.locator("dt:text('worst error') + dd").text_content().split()[0]) > 1
+    expect(panel).not_to_contain_text("Worst elements")
+
+
+def test_a_failure_does_not_quote_a_measure_that_passed(page, tmp_path):
+    write_reports(report_of([result("bernoulli/a[float32]", "fail", check="distribution", worst_ratio=0.25)]), tmp_path)
+    open_report(page, tmp_path / "report.html", "#view=results")
+    page.locator(".results a").first.click()
+    expect(page.get_by_role("dialog")).to_contain_text("bernoulli/a")
+    expect(page.locator("#view, dialog").filter(has_text="0.25")).to_have_count(0)
+
+
 def test_light_and_dark(faulty):
     def brightness():
         colour = faulty.evaluate("getComputedStyle(document.body).backgroundColor")
@@ -150,7 +181,7 @@ def test_an_empty_run_is_not_green_in_any_view(page, tmp_path):
     open_report(page, tmp_path / "report.html", "#result=none")
     expect(page.get_by_role("dialog")).to_contain_text("no such result")
     page.keyboard.press("Escape")
-    for view in ("Findings", "Results", "Accuracy", "Run"):
+    for view in ("Findings", "Results", "Accuracy", "Sensitivity", "Run"):
         page.get_by_role("link", name=view).click()
         expect(page.get_by_role("link", name=view)).to_have_attribute("aria-current", "page")
     expect(page.locator("header.doubtful h1")).to_contain_text("NOTHING CHECKED")

@@ -37,6 +37,7 @@ function resultContent(result) {
       pattern: tags(detail?.patterns ?? []),
       known: get("known"),
       "worst error": get("ratio") && `${get("ratio")} × allowed`,
+      sensitivity: get("sensitivity") && `${get("sensitivity").text}: the smallest error, common to all elements, that fails`,
       elements: (get("judged") || unjudged) && `${grouped(get("judged"))} judged${unjudged}`,
       method: get("method"),
       attributes: detail?.attrs,

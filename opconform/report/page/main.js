@@ -1,6 +1,6 @@
 // Shows what the address asks for, and wires the search box and the theme button.
 
-const VIEWS = { matrix: matrixView, findings: findingsView, results: resultsView, accuracy: accuracyView, run: () => [] };
+const VIEWS = { matrix: matrixView, findings: findingsView, results: resultsView, accuracy: accuracyView, sensitivity: sensitivityView, run: () => [] };
 const holder = document.getElementById("view");
 const search = document.getElementById("search");
 let shownView;
