@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from opconform.core.dtypes import Scalar
-from opconform.core.result import Evidence, FaultKind, Mismatch
+from opconform.core.result import Evidence, FaultKind
 
 _SECOND_CALL = re.compile(r"^on a second call[^:]*: ")
 _NUMBERS = re.compile(r"0x[0-9a-f]+|[-+]?\d[\d.]*(e[-+]?\d+)?|\b(nan|inf)\b")
@@ -30,7 +30,7 @@ class Symptom:
 
     @classmethod
     def of(cls, message: str, evidence: Evidence, ratio: float | None) -> "Symptom":
-        mismatch = _classes(evidence.worst[0]) if evidence.kind == "values" and evidence.worst else None
+        mismatch = _mismatches(evidence)[0] if evidence.kind == "values" else None
         # A ratio of 1 or less belongs to some test that passed.
         of_degree = evidence.kind in ("values", "distribution") and (ratio or 0.0) > 1
         least_ratio = min(math.sqrt(ratio or 0.0), _CONVINCING_RATIO) if of_degree else 0.0
@@ -40,7 +40,7 @@ class Symptom:
         return (
             evidence is not None
             and (evidence.kind, evidence.tensor, _wording(message, evidence)) == (self.kind, self.tensor, self.wording)
-            and (self.mismatch is None or self.mismatch in map(_classes, evidence.worst))
+            and (self.mismatch is None or self.mismatch in _mismatches(evidence))
             and (ratio or 0.0) >= self.least_ratio
         )
 
@@ -53,8 +53,9 @@ def _wording(message: str, evidence: Evidence) -> str:
     return "" if evidence.kind in _TOLD_BY_TENSOR else without_numbers(message)
 
 
-def _classes(mismatch: Mismatch) -> tuple[str, str]:
-    return _class_of(mismatch.got), _class_of(mismatch.expected)
+def _mismatches(evidence: Evidence) -> list[tuple[str, str]]:
+    """A gain or too much noise has no worst element. It is an error in finite values, as a smaller case may show."""
+    return [(_class_of(it.got), _class_of(it.expected)) for it in evidence.worst] or [("finite", "finite")]
 
 
 def _class_of(value: Scalar) -> str:

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from opconform.compare.rule import error_ratios
+from opconform.compare.rule import error_ratios, noise_measures, noise_sums
 
 
 def report_fault(kind: str, text: str) -> NoReturn:
@@ -94,6 +94,15 @@ def check_values(
         at = tuple(wrong[0].tolist())
         first = f"the first at {list(at)}: got {got[at]}, expected {expected[at]}"
         report_fault(kind, f"{name!a}: {len(wrong)} of {got.size} elements are wrong, {first}")
+
+
+def check_noise(name: str, got: Any, expected: Any, sigma: Any, coherence: float, bias: float) -> None:
+    """`sigma` is the standard deviation of each element's rounding error in a correct kernel."""
+    rms, rms_limit, gain, gain_limit = noise_measures(noise_sums(got, expected, sigma), coherence, bias)
+    measured = f"an RMS error of {rms:.3g} sigma, and a gain of {100 * gain:+.3g}%"
+    show(f"the errors of {name!a}", measured, f"at most {rms_limit:.3g} sigma, and {100 * gain_limit:.3g}% either way")
+    if rms > rms_limit or abs(gain) > gain_limit:
+        report_fault("values", f"{name!a} has {measured}, which rounding does not explain")
 
 
 def check_rounding(got: Any, expected: Any) -> None:

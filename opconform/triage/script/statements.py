@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from opconform.compare.arrays import GAIN, NOISE, TRUNCATED
 from opconform.core.exchange import Request
 from opconform.core.numerics import Numerics
 from opconform.expected.drawn_case import DrawnCase
@@ -14,7 +15,7 @@ from opconform.expected.literals import with_literal
 from opconform.expected.outputs import expected_outputs
 from opconform.ops.evaluate import quietly
 from opconform.triage.probe import Observation
-from opconform.triage.script.laws import law_statements
+from opconform.triage.script.laws import NoTest, law_statements
 from opconform.triage.script.literals import Literals, dtype_code
 
 
@@ -119,8 +120,13 @@ class _Writer:
             arguments.append("zero_signs=True")
         yield f"check_values({', '.join(arguments)})"
         evidence = self._seen.evidence
-        if (evidence.kind, evidence.tensor, evidence.worst) == ("values", expectation.name, ()):
+        patterns = evidence.patterns if evidence.tensor == expectation.name else ()
+        if TRUNCATED in patterns:
             yield f"check_rounding({result}, expected)"
+        if (noise := expectation.noise) and (GAIN in patterns or NOISE in patterns):
+            yield f"sigma = {self.literals.array(noise.sigma)}"
+            limits = f"coherence={float(noise.coherence)!r}, bias={float(noise.bias)!r}"
+            yield f"check_noise({name!a}, {result}, expected, sigma, {limits})"
 
     def _expectations(self, drawn: DrawnCase, request: Request) -> Sequence[Expectation]:
         if request.cotangents is None:
@@ -137,6 +143,8 @@ class _Writer:
         values, allowance = np.zeros(shape), np.full(shape, np.inf)
         blamed, _ = self._seen.exchanges[1 if self._seen.needs_second_call else 0]
         is_blamed = request is blamed and evidence.tensor == name and evidence.kind in ("values", "history")
+        if is_blamed and not evidence.worst:
+            raise NoTest("only differences of the reference show the fault, and in no single element")
         for mismatch in evidence.worst if is_blamed else ():
             values[mismatch.index], allowance[mismatch.index] = mismatch.expected, mismatch.allowance
         return Expectation(name, drawn.setting.dtypes[name], values, allowance)

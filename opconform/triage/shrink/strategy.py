@@ -12,12 +12,20 @@ from opconform.triage.probe import Observation, observe
 from opconform.triage.shrink.attributes import simplify_attributes
 from opconform.triage.shrink.search import OutOfTime, Search
 from opconform.triage.shrink.shapes import cap_every_axis, drop_unit_axes, shorten_axes
-from opconform.triage.shrink.structure import fix_data, simplify_structure
+from opconform.triage.shrink.structure import fix_data, fix_data_if_drawn, simplify_structure
 from opconform.triage.shrink.values import simplify_values
 
 # Each candidate that hangs costs this, in place of the whole timeout.
 _HANG_SECONDS = 1.0
-_STEPS = (simplify_structure, cap_every_axis, shorten_axes, drop_unit_axes, simplify_attributes, simplify_values)
+_STEPS = (
+    simplify_structure,
+    cap_every_axis,
+    shorten_axes,
+    drop_unit_axes,
+    simplify_attributes,
+    fix_data_if_drawn,
+    simplify_values,
+)
 
 
 @dataclass(frozen=True)

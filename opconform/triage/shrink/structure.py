@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from opconform.core.case import Case
-from opconform.triage.listed import with_arrays
+from opconform.triage.listed import array_of, with_arrays
 from opconform.triage.shrink.search import Search
 
 
@@ -17,6 +17,12 @@ def fix_data(search: Search) -> None:
         search.first_of([replace(fixed, attrs=last.attrs), fixed])
     else:
         search.first_of(with_arrays(seen.case, request.call.inputs) for request, _ in reversed(seen.exchanges[:2]))
+
+
+def fix_data_if_drawn(search: Search) -> None:
+    """Only drawn data is judged by its noise, so a subtle fault may show on fixed data only once the case is small."""
+    if search.best.check != "distribution" and all(array_of(spec) is None for spec in search.case.present_inputs):
+        fix_data(search)
 
 
 def simplify_structure(search: Search) -> None:
