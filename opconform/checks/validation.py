@@ -13,6 +13,7 @@ from opconform.core.case import Case
 from opconform.core.dtypes import FLOATS
 from opconform.core.errors import Problem, SpecError
 from opconform.core.numerics import Numerics
+from opconform.expected.cost import work_of
 from opconform.expected.drawn_case import DrawnCase, InvalidCase
 from opconform.expected.expectation import Expectation
 from opconform.expected.literals import literal_array, literal_precision
@@ -21,8 +22,16 @@ from opconform.expected.tracing import law_of, reference_outputs
 from opconform.ops.registry import get_operator
 from opconform.spec.draw import draw_input, generator
 
-# A larger case is only validated here. Should the reference refuse it, that ends the run when its turn comes.
-_MOST_ELEMENTS = 2**20
+# About a million elements' worth.
+_MOST_WORK = 2**28
+
+
+def is_quick(case: Case) -> bool:
+    """Whether the plain reference, which works on whole arrays, may be run just to see that it accepts the case."""
+    try:
+        return work_of(case) <= _MOST_WORK
+    except (ArithmeticError, TypeError):  # from invalid input, which the reference refuses at once
+        return True
 
 
 def validate_case(case: Case, seed: int) -> str | None:
@@ -61,12 +70,15 @@ def validate_plugins(cases: Iterable[Case], seed: int) -> None:
 
 
 def _run_reference(drawn: DrawnCase) -> None:
+    """Should the reference refuse the data of a costly case, that ends the run when the case's turn comes."""
+    drawn.validate()
     if drawn.operator.random(drawn.case.attrs):
         drawn.cached(law_of, None)
-    elif drawn.case.elements <= _MOST_ELEMENTS or drawn.case.raises:
+    elif is_quick(drawn.case):
         drawn.cached(reference_outputs)
-    else:
-        drawn.validate()
+    elif drawn.case.raises:
+        # Only the data can be at fault, and this goes through it in blocks.
+        drawn.cached(expected_outputs, Numerics())
 
 
 def _literals(drawn: DrawnCase) -> str | None:

@@ -30,6 +30,15 @@ def read_seconds(text: str | float) -> float:
     raise ValueError(f'"{text}" is not a positive number of seconds.')
 
 
+def read_work(text: str | float) -> float:
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except (ValueError, OverflowError):
+        pass
+    raise ValueError(f'"{text}" is not a positive number of multiply-adds, such as 5e12.')
+
+
 def stack(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
     """Several options as one decorator."""
 
@@ -79,6 +88,14 @@ out_option = folder_option("reports", "Gets report.json, report.html and junit.x
 op_and_dtype_options = stack(
     _names_option("--op", "ops", help_text="Only this operator. Repeatable."),
     _names_option("--dtype", "dtypes", help_text="Only this dtype. Repeatable."),
+)
+cost_options = stack(
+    click.option(
+        "--max-work", type=read_work, metavar="N", help="Refuse a case of more multiply-adds.  [default: 1e12]"
+    ),
+    click.option(
+        "--max-case-memory", type=read_size, metavar="SIZE", help="Refuse a case that needs more.  [default: 16G]"
+    ),
 )
 known_options = stack(
     click.option("--known", multiple=True, metavar="FILE", help="A known-failures file. Repeatable."),

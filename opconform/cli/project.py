@@ -20,9 +20,9 @@ _LISTS = {
 }
 _SINGLE: dict[str, tuple[str, tuple[type, ...]]] = {
     **dict.fromkeys(("seed", "jobs", "max-failures"), ("a whole number", (int,))),
-    **dict.fromkeys(("timeout", "startup-timeout"), ("a number", (int, float))),
+    **dict.fromkeys(("timeout", "startup-timeout", "max-work"), ("a number", (int, float))),
     **dict.fromkeys(("no-known", "strict", "fail-on-unsupported"), ("true or false", (bool,))),
-    **dict.fromkeys(("out", "memory", "scheduler"), ("text", (str,))),
+    **dict.fromkeys(("out", "memory", "max-case-memory", "scheduler"), ("text", (str,))),
 }
 # The file of FILE.py:Class, and the value of a `library` option. One that starts at the home folder stays as it is.
 _PATH_IN_BACKEND = re.compile(r"^[^:~][^:]*\.py(?=:)|(?<=[:,]library=)[^,~][^,]*")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from opconform.cli import options
+from opconform.core.cost_limits import CostLimits
 from opconform.core.exit_codes import ExitCode
 
 if TYPE_CHECKING:
@@ -57,7 +58,9 @@ selection_options = options.stack(
 )
 
 
-def plan_or_exit(filters: dict[str, Any], plugins: Sequence[str], *, audit_seed: int | None) -> "Plan":
+def plan_or_exit(
+    filters: dict[str, Any], plugins: Sequence[str], *, audit_seed: int | None, limits: CostLimits | None = None
+) -> "Plan":
     """Exits, with the reason, if no case is selected."""
     from opconform.ops.registry import load_plugins
     from opconform.report.text import printable
@@ -65,7 +68,7 @@ def plan_or_exit(filters: dict[str, Any], plugins: Sequence[str], *, audit_seed:
     from opconform.runner.plan import Selection, make_plan
 
     load_plugins(plugins)
-    plan = make_plan(Selection(**filters), audit_seed=audit_seed)
+    plan = make_plan(Selection(**filters), audit_seed, limits)
     if not plan.cases:
         click.echo(printable(why_empty(plan)), err=True)
         sys.exit(ExitCode.NOTHING_CHECKED)

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from opconform.core.cost_limits import CostLimits
 from opconform.core.result import STATUSES, Result, Status
 
 FORMAT_VERSION = 1
@@ -43,6 +44,7 @@ class Report:
         exit_code: What the run exited with.
         backends: By the argument as given to `--backend`.
         plugins: The files given to `--plugin`, which a rerun needs too.
+        limits: Those given for the cost of a case, likewise.
         problems: Why the run is incomplete, or is red although no result is.
         warnings: What deserves a look, such as a known failure that matched nothing.
         excerpts: The spec's lines for each failing case, by "file:line" of its origin.
@@ -57,6 +59,7 @@ class Report:
     environment: dict[str, str] = field(default_factory=dict)
     backends: dict[str, BackendRecord] = field(default_factory=dict)
     plugins: tuple[str, ...] = ()
+    limits: CostLimits = field(default_factory=CostLimits)
     shard: Shard | None = None
     problems: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()

@@ -9,7 +9,9 @@ from pathlib import Path
 
 import onnx
 
+from opconform.checks.validation import is_quick
 from opconform.core.case import Case
+from opconform.core.cost_limits import CostLimits
 from opconform.core.dtypes import FLOATS
 from opconform.expected.drawn_case import DrawnCase
 from opconform.expected.tracing import law_of, reference_outputs
@@ -20,12 +22,13 @@ from opconform.importers.propagation import Propagation, Visit, has_subgraph, kn
 from opconform.importers.translate import Translation, leaving_out_refusals, operator_for, translate
 from opconform.ops.definition import Operator
 from opconform.report.text import counted
+from opconform.runner.cost import excess_cost
 
 # Their scales suit the model's own data, and would saturate what is drawn.
 _QUANTIZING = ("quantize_linear", "dequantize_linear")
-_MOST_ELEMENTS_TO_TRY = 2**20
 _MOST_ELEMENTS_TO_KEEP = 2**22
 _LONGEST_NAME = 100
+_COSTLY = "past the default limits on cost, so it runs only with a higher --max-work or --max-case-memory"
 
 
 def import_model(path: Path, choices: Choices, *, grad: bool = False) -> Imported:
@@ -46,7 +49,10 @@ def import_model(path: Path, choices: Choices, *, grad: bool = False) -> Importe
                 draft = replace(translation.draft("", _keeping(translation)), grad=None if grad else False)
                 if (key := repr((operator.name, translation.dtype, draft))) not in seen:
                     draft = replace(draft, name=_unused(_case_name(path, visit.label), names))
-                    _try(translation, translation.case(draft))
+                    case = translation.case(draft)
+                    _try(translation, case)
+                    if excess_cost(case, CostLimits()):
+                        imported.note(visit.label, _COSTLY)
                     imported.add(operator.name, draft, translation.dtype)
                     seen.add(key)
                     names.add(draft.name)
@@ -96,8 +102,8 @@ def _try(translation: Translation, case: Case) -> None:
     drawn.validate()
     if translation.operator.random(case.attrs):
         drawn.cached(law_of, None)
-    # Opset 22 took a window away from ceil_mode, so that is compared at any size.
-    elif case.elements <= _MOST_ELEMENTS_TO_TRY or case.attrs.get("ceil_mode"):
+    # Opset 22 took a window away from ceil_mode, so that is compared at any size that may run.
+    elif is_quick(case) or (case.attrs.get("ceil_mode") and not excess_cost(case, CostLimits())):
         ours = drawn.cached(reference_outputs)
         for (name, output), array in zip(drawn.outputs.items(), ours, strict=True):
             theirs = translation.outputs.get(name)

@@ -4,8 +4,10 @@ import re
 import shlex
 from collections.abc import Iterable
 
+from opconform.core.cost_limits import CostLimits
 from opconform.core.report import Report
 from opconform.core.result import Result
+from opconform.report.text import format_size, format_work
 
 _INSTALLED_SUITE = re.compile(r"(site|dist)-packages/opconform/specs/")
 
@@ -32,7 +34,7 @@ def _spec_words(result: Result) -> list[str]:
 
 
 def trailing_words(report: Report) -> list[str]:
-    return [*seed_words(report.seed), *plugin_words(report.plugins)]
+    return [*seed_words(report.seed), *plugin_words(report.plugins), *limit_words(report.limits)]
 
 
 def seed_words(seed: int) -> list[str]:
@@ -41,6 +43,11 @@ def seed_words(seed: int) -> list[str]:
 
 def plugin_words(plugins: Iterable[str]) -> list[str]:
     return [word for plugin in plugins for word in ("--plugin", plugin)]
+
+
+def limit_words(limits: CostLimits) -> list[str]:
+    work = ["--max-work", format_work(limits.max_work)] if limits.max_work else []
+    return work + (["--max-case-memory", format_size(limits.max_case_memory)] if limits.max_case_memory else [])
 
 
 def quote(word: str, *, ascii_only: bool = False) -> str:

@@ -8,7 +8,9 @@ from pathlib import Path
 
 from opconform.checks import validate_case
 from opconform.core.case import Case
+from opconform.core.cost_limits import CostLimits
 from opconform.core.errors import UsageError
+from opconform.runner.cost import excess_cost, refuse_costly
 from opconform.spec.load import load_cases, shipped_suite
 from opconform.spec.names import parse_operator
 from opconform.spec.spelling import parse_dtype
@@ -74,21 +76,31 @@ class Plan:
         return not paths or any(Path(path).resolve() == shipped_suite().resolve() for path in paths)
 
 
-def make_plan(selection: Selection, audit_seed: int | None) -> Plan:
-    """With a seed, the reference is asked about each hand-written case that will run. Raises UsageError."""
+def make_plan(selection: Selection, audit_seed: int | None, limits: CostLimits | None) -> Plan:
+    """With a seed, the reference is asked about each hand-written case that will run.
+
+    Raises UsageError, also if a case that will run is past the `limits`.
+    """
     selection.validate()
 
     def needs_audit(case: Case) -> bool:
         return audit_seed is not None and selection.keeps(case) and selection.owns(case)
 
+    def audit(case: Case) -> str | None:
+        # A costly case is refused below. To object here would drop it from a sweep without a word.
+        return None if limits and excess_cost(case, limits) else validate_case(case, audit_seed or 0)
+
     loaded = load_cases(
         [Path(path) for path in selection.paths] or [shipped_suite()],
         wanted=selection.loads,
-        audit=lambda case: validate_case(case, audit_seed or 0),
+        audit=audit,
         selected=needs_audit,
     )
     selected = list(filter(selection.keeps, loaded))
-    return Plan(selection, loaded, selected, list(filter(selection.owns, selected)))
+    plan = Plan(selection, loaded, selected, list(filter(selection.owns, selected)))
+    if limits:
+        refuse_costly(plan.cases, limits)
+    return plan
 
 
 def shard_of(case_id: str, count: int) -> int:

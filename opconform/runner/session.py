@@ -10,6 +10,7 @@ from pathlib import Path
 
 from opconform.core.backend import Description
 from opconform.core.case import Case
+from opconform.core.cost_limits import CostLimits
 from opconform.core.errors import RunnerError, UsageError
 from opconform.core.exit_codes import ExitCode
 from opconform.core.report import Report, Shard
@@ -46,6 +47,7 @@ class Settings:
     seed: int
     jobs: int | None
     memory: int | None
+    limits: CostLimits
     timeout: float
     startup_timeout: float
     in_process: bool
@@ -127,7 +129,7 @@ class _Session:
         executor = cleanup.enter_context(closing(self._executor()))
         load_plugins(settings.plugins)
         own_entries = read_entries(self._known_files())
-        self._plan = make_plan(settings.selection, settings.seed)
+        self._plan = make_plan(settings.selection, settings.seed, settings.limits)
         # The cases live as long as the run, so no collection need walk them, nor make a forked worker copy them.
         gc.freeze()
         if settings.selection.shard:
@@ -276,6 +278,7 @@ class _Session:
             environment=environment(),
             backends={label: backend_record(label, self._descriptions.get(label)) for label in self._job.labels},
             plugins=self._job.plugins,
+            limits=self._settings.limits,
             shard=self._shard,
             excerpts=excerpts(results),
             results=results,

@@ -10,13 +10,14 @@ import msgspec
 
 from opconform.checks.dispatch import variant_of
 from opconform.core.case import CHECKS, Case
+from opconform.core.cost_limits import CostLimits
 from opconform.core.errors import UsageError
 from opconform.core.report import Report
 from opconform.core.result import Result
 from opconform.core.serialise import case_from_json
 from opconform.ops.registry import get_operator
 from opconform.report.files import replace_files
-from opconform.report.rerun import plugin_words, seed_words
+from opconform.report.rerun import limit_words, plugin_words, seed_words
 from opconform.report.text import LONGEST_MESSAGE, check_name, listed, shorten, version_names
 from opconform.runner.isolation.backend_argument import parse_backend_argument
 from opconform.runner.isolation.handle import IsolatedHandle
@@ -69,13 +70,20 @@ def find_failures(
 
 
 def reproduce(
-    result: Result, seed: int, plugins: Sequence[str], out: Path, *, timeout: float | None, seconds: float
+    result: Result,
+    seed: int,
+    plugins: Sequence[str],
+    out: Path,
+    *,
+    timeout: float | None,
+    seconds: float,
+    limits: CostLimits | None = None,
 ) -> Reproduction | None:
-    """Writes the files. None, with nothing written, if the check no longer fails."""
+    """Writes the files. None, with nothing written, if the check no longer fails. `limits` are those of the run."""
     case, label = _case_of(result), result.backend
     _refuse_overwriting(out, [SCRIPT, SPEC])
     timeout = timeout or _timeout_of(result)
-    rerun = ["-b", label, "--no-known", *plugin_words(plugins), *seed_words(seed)]
+    rerun = ["-b", label, "--no-known", *plugin_words(plugins), *seed_words(seed), *limit_words(limits or CostLimits())]
     with closing(IsolatedHandle(label, timeout)) as handle:
         if (shrunk := shrink(case, result, handle, seed, seconds, "minimal")) is None:
             return None

@@ -89,7 +89,8 @@ def command(
         names = listed([f"{check_name(other)} on {other.backend}" for other in others])
         screen.paragraph(("also     ", "faint"), f"it fails {names}. Choose with -b, --check and --variant.")
     screen.flush()
-    done = reproduce(result, report.seed, plugins, out, timeout=timeout, seconds=0 if no_shrink else seconds)
+    seconds = 0 if no_shrink else seconds
+    done = reproduce(result, report.seed, plugins, out, timeout=timeout, seconds=seconds, limits=report.limits)
     if done is None:
         causes = "It is mended, comes and goes, or needs what an earlier case left behind. Nothing was written."
         screen.paragraph(("Not reproduced: ", "bad"), f"the check does not fail in a fresh process. {causes}")

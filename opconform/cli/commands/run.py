@@ -8,6 +8,7 @@ import click
 from opconform.cli import options
 from opconform.cli.outcome import show_and_exit
 from opconform.cli.selection import selection_options
+from opconform.core.cost_limits import CostLimits
 
 
 @click.command("run")
@@ -22,6 +23,7 @@ from opconform.cli.selection import selection_options
     metavar="SIZE",
     help="What the large cases under way may need together, such as 8G.  [default: most of what is free]",
 )
+@options.cost_options
 @options.timeout_option
 @click.option(
     "--startup-timeout",
@@ -72,6 +74,7 @@ def command(**given: Any) -> None:
         from opconform.runner.session import Settings, run
 
     selection = Selection(**{name: given.pop(name) for name in Selection.__dataclass_fields__})
-    settings = Settings(selection=selection, **given)
+    limits = CostLimits(given.pop("max_work"), given.pop("max_case_memory"))
+    settings = Settings(selection=selection, limits=limits, **given)
     outcome = run(settings)
     show_and_exit(outcome.report, settings.out if outcome.saved else None)

@@ -6,15 +6,13 @@ from collections.abc import Iterator, Sequence
 from opconform.core.case import Case
 from opconform.runner.scheduling.batches import Batch
 from opconform.runner.scheduling.job import Finished
-from opconform.runner.scheduling.resources import memory_needed
 
 # Below this, a case needs less than the worker that runs it.
 LARGE_BYTES = 32 << 20
 
 
 def _need(batch: Batch) -> int:
-    need = max(map(memory_needed, batch.cases))
-    return need if need >= LARGE_BYTES else 0
+    return batch.memory if batch.memory >= LARGE_BYTES else 0
 
 
 class BatchQueue:

@@ -2,12 +2,17 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 
 from opconform.core.case import Case
+from opconform.expected.cost import memory_of, work_of
 from opconform.ops.registry import get_operator
+from opconform.runner.cost import estimated
 
 _SMALL_ELEMENTS = 2**12
+# Few elements can take much work, as when they broadcast or a window slides over them.
+_SMALL_WORK = 2**22
 _MOST_CASES = 128
 # A short run has little to gain, and its cases must spread evenly over the workers.
 _FEWEST_BATCHES = 48
@@ -20,13 +25,20 @@ class Batch:
     cases: Sequence[Case]
     harmed: Sequence[str] = ()
 
+    @cached_property
+    def memory(self) -> int:
+        """An estimate in bytes. Cases share a batch only if they are too small to count."""
+        case, *others = self.cases
+        return 0 if others else estimated(memory_of, case)
+
 
 def batches(cases: Sequence[Case], harms: Callable[[str], Sequence[str]]) -> Iterator[Batch]:
     """Yields batches in the order of the cases. `harms` gives the backends that a case's id is known to damage."""
     most = max(min(len(cases) // _FEWEST_BATCHES, _MOST_CASES), 1)
 
     def runs_alone(case: Case) -> bool:
-        return case.elements > _SMALL_ELEMENTS or get_operator(case.op).random(case.attrs) or bool(harms(case.id))
+        is_large = case.elements > _SMALL_ELEMENTS or estimated(work_of, case) > _SMALL_WORK
+        return is_large or get_operator(case.op).random(case.attrs) or bool(harms(case.id))
 
     for alone, group in groupby(cases, runs_alone):
         neighbours = list(group)

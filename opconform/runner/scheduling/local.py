@@ -17,7 +17,7 @@ from opconform.runner.isolation.process import describe_exit
 from opconform.runner.scheduling.admission import LARGE_BYTES, BatchQueue
 from opconform.runner.scheduling.batches import Batch
 from opconform.runner.scheduling.job import Finished, Job
-from opconform.runner.scheduling.resources import memory_needed, usable_cores, usable_memory
+from opconform.runner.scheduling.resources import usable_cores, usable_memory
 from opconform.runner.scheduling.worker import Worker
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class LocalExecutor:
         return self._worker.describe()
 
     def run(self, batches: Sequence[Batch]) -> Generator[tuple[Case, Finished], None, None]:
-        workers = self._count_workers([case for batch in batches for case in batch.cases])
+        workers = self._count_workers(batches)
         if workers <= 1:
             for batch in batches:
                 yield from zip(batch.cases, self._worker.run(batch), strict=True)
@@ -54,11 +54,12 @@ class LocalExecutor:
     def close(self) -> None:
         self._worker.close()
 
-    def _count_workers(self, cases: Sequence[Case]) -> int:
-        if self._jobs is None and len(cases) <= _FEW_CASES and sum(map(memory_needed, cases)) < LARGE_BYTES:
+    def _count_workers(self, batches: Sequence[Batch]) -> int:
+        cases = sum(len(batch.cases) for batch in batches)
+        if self._jobs is None and cases <= _FEW_CASES and sum(batch.memory for batch in batches) < LARGE_BYTES:
             return 1
         limits = [description.max_workers for description in self.describe().values() if description.max_workers]
-        return min(self._jobs or usable_cores(), len(cases), *limits)
+        return min(self._jobs or usable_cores(), cases, *limits)
 
 
 def _run_in_pool(job: Job, queue: BatchQueue, workers: int) -> Generator[tuple[Case, Finished], None, None]:

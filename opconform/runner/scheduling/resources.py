@@ -7,20 +7,11 @@ import platform
 from collections.abc import Iterator
 from pathlib import Path
 
-from opconform.core.case import Case
-
 _CGROUPS = Path("/sys/fs/cgroup")
-# Inputs, the reference in float64, allowances, finite differences and the copies in a backend's process.
-_BYTES_PER_ELEMENT = 100
 _SHARE_OF_FREE_MEMORY = 0.8
 # Options of glibc's mallopt, and the sizes to which it would raise them itself after freeing a large enough array.
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _MALLOC_BYTES = {_M_TRIM_THRESHOLD: 64 << 20, _M_MMAP_THRESHOLD: 32 << 20}
-
-
-def memory_needed(case: Case) -> int:
-    """A rough estimate of the bytes that checking a case takes."""
-    return 0 if case.skip else case.elements * _BYTES_PER_ELEMENT
 
 
 def reuse_freed_memory() -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from opconform.checks import validate_case
+from opconform.checks.validation import is_quick
 from opconform.core.case import Case
 from opconform.expected.drawn_case import DrawnCase, InvalidCase
 from opconform.expected.tracing import reference_outputs
@@ -70,7 +71,7 @@ def _mutant(corpus: Corpus, rng: random.Random, name: str, seed: int) -> Mutant 
 
 
 def _is_small_and_valid(operator: Operator, case: Case, seed: int) -> bool:
-    if case.elements > MOST_ELEMENTS or any(misfits(operator, case)):
+    if case.elements > MOST_ELEMENTS or any(misfits(operator, case)) or not is_quick(case):
         return False
     if operator.random(case.attrs):
         return validate_case(case, seed) is None

@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from opconform.core.errors import RunnerError
+from opconform.expected.cost import memory_of
 from opconform.runner.scheduling.batches import Batch, batches
 from opconform.runner.scheduling.job import Job
 from opconform.runner.scheduling.worker import Worker
@@ -135,3 +136,12 @@ def test_an_interrupt_keeps_the_cases_before_one_that_hangs(tmp_path):
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 130
     assert len(json.loads((tmp_path / "reports/report.json").read_text())["results"]) == 14
+
+
+def test_few_elements_with_much_work_run_alone_and_reserve_their_memory(tmp_path):
+    outer = "{name: outer, inputs: {a: {shape: [2000, 1]}, b: {shape: [1, 2000]}}}"
+    (tmp_path / "outer.yaml").write_text(f"op: mat_mul\ncases: [{outer}]")
+    small, (heavy,) = load_cases([tmp_path / write_spec(tmp_path, SIZES)]), load_cases([tmp_path / "outer.yaml"])
+    made = list(batches([*small[:3], heavy, *small[3:]], lambda name: []))
+    assert [len(batch.cases) for batch in made[:3]] == [3, 1, 10]
+    assert [batch.memory for batch in made[:3]] == [0, memory_of(heavy), 0]
