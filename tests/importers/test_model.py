@@ -221,3 +221,11 @@ def test_a_huge_fixed_mask_is_drawn_and_never_built(tmp_path):
     }"""
     ((draft, _),) = import_model(saved(tmp_path, graph), Choices()).drafts["where"]
     assert (draft.inputs["condition"].shape, draft.inputs["condition"].source) == ((8192, 8192), None)
+
+
+def test_a_node_past_the_limits_on_cost_is_imported_with_a_note(opconform, tmp_path):
+    saved(tmp_path, "huge (float[16384, 8192] a, float[8192, 16384] b) => (y) { y = MatMul(a, b) }")
+    done = opconform("import", "model", "model.onnx", "specs")
+    assert (done.code, "runs only with a higher --max-work" in " ".join(done.stdout.split())) == (0, True)
+    assert opconform("check", "specs").code == 2
+    assert opconform("check", "specs", "--max-work", "1e13", "--max-case-memory", "64G").code == 0
