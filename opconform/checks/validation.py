@@ -28,10 +28,7 @@ _MOST_WORK = 2**28
 
 def is_quick(case: Case) -> bool:
     """Whether the plain reference, which works on whole arrays, may be run just to see that it accepts the case."""
-    try:
-        return work_of(case) <= _MOST_WORK
-    except (ArithmeticError, TypeError):  # from invalid input, which the reference refuses at once
-        return True
+    return work_of(case) <= _MOST_WORK
 
 
 def validate_case(case: Case, seed: int) -> str | None:

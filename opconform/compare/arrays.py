@@ -57,7 +57,7 @@ def _judge_array(array: Array, expectation: Expectation, subject: str, *, is_rou
         message = f"{subject}: {_describe_elements(elements)}"
         if noise and noise.is_gain and abs(noise.gain) < _BLUNT and elements.worst_ratio < math.inf:
             evidence = replace(evidence, patterns=tuple(dict.fromkeys([*patterns, GAIN])))
-            message = f"{subject} {describe_gain(noise.gain, noise.gain_limit)}; {_describe_elements(elements)}"
+            message = f"{subject} {describe_gain(noise.gain, noise.gain_allowed)}; {_describe_elements(elements)}"
     elif is_rounded and is_truncated(array, expectation):
         # Cutting off loses up to twice what rounding does.
         verdict.worst_ratio = max(verdict.worst_ratio or 0.0, 2.0)
@@ -65,7 +65,7 @@ def _judge_array(array: Array, expectation: Expectation, subject: str, *, is_rou
         evidence = replace(evidence, patterns=(TRUNCATED,))
     elif noise and noise.ratio > 1:
         is_gain = noise.is_gain or noise.rms <= noise.rms_limit
-        message = f"{subject} {describe_gain(noise.gain, noise.gain_limit) if is_gain else _describe_noise(noise)}"
+        message = f"{subject} {describe_gain(noise.gain, noise.gain_allowed) if is_gain else _describe_noise(noise)}"
         evidence = replace(evidence, patterns=(GAIN if is_gain else NOISE,))
     else:
         return verdict

@@ -27,9 +27,19 @@ class NoiseComparison:
 
     @property
     def is_gain(self) -> bool:
-        """Whether the gain fails, and is the most of what is wrong."""
-        rest = math.sqrt(max(self.rms**2 - (self.gain * self.signal) ** 2, 0.0))
-        return abs(self.gain) > self.gain_limit and rest <= max(self.rms_limit, self.rms / 100)
+        """Whether the array fails, and would pass or nearly so without its gain."""
+        is_main_part = abs(self.gain) > self.gain_limit or abs(self.gain) * self.signal > self._rest
+        return self.ratio > 1 and is_main_part and self._rest <= max(self.rms_limit, self.rms / 100)
+
+    @property
+    def gain_allowed(self) -> float:
+        """The most gain that both limits leave room for, beside the rest of the error."""
+        room = self.rms_limit**2 - self._rest**2
+        return min(self.gain_limit, math.sqrt(room) / self.signal) if room > 0 else self.sensitivity
+
+    @property
+    def _rest(self) -> float:
+        return math.sqrt(max(self.rms**2 - (self.gain * self.signal) ** 2, 0.0))
 
     @property
     def sensitivity(self) -> float:

@@ -21,7 +21,8 @@ def least_relative_allowance(expectation: Expectation) -> float:
     for span in spans(values.size):
         size = np.abs(widen(values[span]))
         ratios = np.maximum(limits.smallest_subnormal, 0.0 if allowance is None else allowance[span]) / size
-        least = min(least, float(np.min(ratios, where=size <= limits.largest, initial=math.inf)))
+        is_held = (limits.smallest_subnormal / 2 < size) & (size <= limits.largest)
+        least = min(least, float(np.min(ratios, where=is_held, initial=math.inf)))
         if least <= limits.roundoff:
             # Anything less may be lost as the result is rounded.
             return limits.roundoff

@@ -18,12 +18,13 @@ _WORK_PER_ELEMENT = 200
 _BYTES_PER_INPUT = 48
 # The steps of a reference and of its gradient, each with its error.
 _BYTES_PER_INTERMEDIATE = 64
+_INVALID = ValueError, TypeError, LookupError, ArithmeticError
 
 
 def cost_of(operator: Operator, setting: Setting) -> Cost:
     shapes = list(setting.shapes.values())
     # An invalid case costs nothing, and is refused for its own fault.
-    with suppress(ValueError, LookupError):
+    with suppress(*_INVALID):
         if operator.family.cost:
             return operator.family.cost(setting)
         if (coupled := operator.family.coupled_axes) and not list(coupled(setting.attrs, max(map(len, shapes)))):
@@ -65,6 +66,6 @@ def memory_of(case: Case) -> int:
     """In bytes, for all of the case's checks."""
     operator, setting = get_operator(case.op), setting_of(case)
     held = float(cost_of(operator, setting).elements)
-    with suppress(ValueError, LookupError):
+    with suppress(*_INVALID):
         held *= math.prod(piece / split.length for split, piece in block_lengths(operator, setting))
     return int(case.elements * _BYTES_PER_INPUT + held * _BYTES_PER_INTERMEDIATE)

@@ -58,7 +58,9 @@ class Differences:
         condition = self._condition()
         self.rounding += precision.rounding(4) * condition
         # Any formula's constants and shared factors are worth a few roundings, and more where it magnifies them.
-        self.bias = 2 * bias_of(precision) + precision.step * max(condition - 2, 0) + longest * precision.accumulator
+        self.bias = (
+            2 * bias_of(precision) + precision.step / 2 * max(condition - 2, 0) + longest * precision.accumulator
+        )
 
     def _condition(self) -> float:
         """How many times over the outputs magnify a relative error in this input, as they do after a large offset."""

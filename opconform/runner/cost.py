@@ -13,10 +13,7 @@ from opconform.report.text import counted, format_size, format_work
 
 def estimated(cost_of: Callable[[Case], int], case: Case) -> int:
     """`work_of` or `memory_of` the case, or 0 if its reference will never run."""
-    try:
-        return 0 if case.skip is not None else cost_of(case)
-    except (ArithmeticError, TypeError):  # from invalid input, such as an axis of a scalar
-        return 0
+    return 0 if case.skip is not None else cost_of(case)
 
 
 def excess_cost(case: Case, limits: CostLimits) -> str | None:

@@ -14,17 +14,22 @@ from support.scaled import Scaled
 # One element must show 12 roundings in 16 bits. The wider dtypes let a library's function be off by dozens.
 RELATIVE_ERRORS = {"bfloat16": 12 * 2**-8, "float16": 12 * 2**-11, "float32": 128 * 2**-24, "float64": 256 * 2**-53}
 GAINS = {**RELATIVE_ERRORS, "bfloat16": 5 * 2**-8, "float16": 5 * 2**-11}
+# Their usual backward formulas cancel, or go through a rounded result, and are granted so many times more.
+BLUNTER_GRADIENTS = dict.fromkeys(
+    ("sigmoid", "tan", "tanh", "rsqrt", "cum_prod", "reduce_prod", "reduce_log_sum_exp"), 2.5
+)
+BLUNTER_GRADIENTS["log_cum_sum_exp"] = 3.5
 DETERMINISTIC = [it for it in all_operators() if it.built_in and not it.random(it.vary[0] | {"training_mode": 0})]
 
 
-def nudged(array):
+def nudged(array, times=1):
     """With its largest element a little off."""
     array = np.array(array, order="C")
     flat = array.reshape(-1)
     if flat.size and array.dtype.name in RELATIVE_ERRORS:
         place = np.argmax(np.nan_to_num(np.abs(flat.astype(float)), posinf=0))
         with np.errstate(over="ignore"):
-            flat[place] = float(flat[place]) * (1 - RELATIVE_ERRORS[array.dtype.name])
+            flat[place] = float(flat[place]) * (1 - times * RELATIVE_ERRORS[array.dtype.name])
     elif flat.size:
         flat[-1] ^= flat.dtype.type(1)
     return array
@@ -37,12 +42,14 @@ class SlightlyWrong(NumpyBackend):
 
     def backward(self, call, cotangents, wrt):
         *others, last = super().backward(call, cotangents, wrt)
-        return [*others, nudged(last)]
+        return [*others, nudged(last, BLUNTER_GRADIENTS.get(call.op, 1))]
 
 
 @pytest.mark.parametrize("operator", DETERMINISTIC, ids=lambda operator: operator.name)
 def test_one_slightly_wrong_element_and_a_gain_of_a_few_roundings_are_caught_in_every_dtype(operator):
-    backends = [Local(SlightlyWrong(), "one element"), Local(Scaled(GAINS), "a gain")]
+    scaled, times = Scaled(GAINS), BLUNTER_GRADIENTS.get(operator.name, 1)
+    scaled.backward = Scaled({dtype: times * gain for dtype, gain in GAINS.items()}).backward
+    backends = [Local(SlightlyWrong(), "one element"), Local(scaled, "a gain")]
     cases = [case for case in shipped_cases(operator.name) if not case.raises]
     uncaught = {(dtype, "output") for dtype in operator.dtypes}
     uncaught |= {(case.dtype, "gradient") for case in cases if case.grad and operator.name in BACKWARD}
