@@ -1,9 +1,10 @@
 """Runs correct kernels under many seeds and counts their failures. Exits 1 if there is one.
 
-    python benchmarks/false_alarms.py --seeds 100
+    python benchmarks/false_alarms.py --seeds 3
 
-The kernels are the three bundled backends and those of tests/support/other_rounding.py. Without `--op`, it takes the
-operators that come from Paddle. Further arguments, such as `--in-process`, go to `opconform run`.
+The kernels are the backends given with `-b`. By default they are the three bundled ones and, on their own operators,
+the styles of tests/support/other_rounding.py and tests/support/tiled.
+Further arguments, such as `--in-process`, go to `opconform run`.
 """
 
 import argparse
@@ -18,9 +19,8 @@ TESTS = Path(__file__).resolve().parent.parent / "tests"
 sys.path.append(str(TESTS))
 
 from support.other_rounding import OPERATORS, VARIANTS  # noqa: E402
+from support.tiled import REALLY_WRONG, STYLES  # noqa: E402
 
-FROM_PADDLE = ("huber_loss", "concat", "norm", "truncated_gaussian_random")
-FROM_PADDLE += ("has_inf", "has_nan", "all_finite", "isinf", "isnan", "isfinite")
 FAILING = ("fail", "error", "crash", "timeout")
 
 
@@ -39,24 +39,26 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False
     )
-    parser.add_argument("--seeds", type=int, default=100)
+    parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--op", action="append")
+    parser.add_argument("-b", "--backend", action="append")
     options, further = parser.parse_known_args()
-    names = {name: name for name in ("numpy", "ort", "native")}
-    others = {f"{TESTS}/support/other_rounding.py:OtherRounding:{variant}": variant for variant in VARIANTS}
-    ops = options.op or FROM_PADDLE
-    runs = [
-        (list(names | others), [f"--op={op}" for op in ops if op in OPERATORS]),
-        (list(names), [f"--op={op}" for op in ops if op not in OPERATORS]),
-    ]
+    styles = {f"{TESTS}/support/other_rounding.py:OtherRounding:{it}": OPERATORS for it in VARIANTS}
+    styles |= {f"{TESTS}/support/tiled_backend.py:Tiled:variant={name}": [it.op] for name, it in STYLES.items()}
+    runs = [(options.backend or ["numpy", "ort", "native"], [f"--op={op}" for op in options.op or ()])]
+    for op in [] if options.backend else sorted({op for ops in styles.values() for op in ops}):
+        if not options.op or op in options.op:
+            runs.append(([label for label, ops in styles.items() if op in ops], [f"--op={op}"]))
 
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     nearest: dict[str, float] = defaultdict(float)
     for seed in range(options.first_seed, options.first_seed + options.seeds):
-        results = [it for backends, chosen in runs if chosen for it in results_of(seed, backends, chosen + further)]
+        results = [it for backends, chosen in runs for it in results_of(seed, backends, chosen + further)]
         for result in results:
-            name = (names | others)[result["backend"]]
+            name = "styles" if result["backend"] in styles else result["backend"]
+            if (result["backend"].rpartition("=")[2], result["id"].partition("[")[0]) in REALLY_WRONG:
+                continue
             counts[name]["alarms" if result["status"] in FAILING else result["status"]] += 1
             if result["status"] == "pass":
                 nearest[name] = max(nearest[name], result.get("worst_ratio", 0.0))

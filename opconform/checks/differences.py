@@ -61,9 +61,10 @@ def _gain(differences: Differences, array: Array, noun: str) -> Verdict:
         return Verdict("pass")
     shifts = differences.steps * (got / np.max(np.abs(got)))
     slope = differences.along(slice(None), shifts)
-    noise = _DEVIATIONS * differences.rounding * slope.spread
-    # The direction holds the kernel's own noise, whose square then adds to the gain. `rounding` is over 4 σ.
-    limit = float(np.divide(slope.doubt + noise, abs(slope.value))) + differences.bias + (differences.rounding / 4) ** 2
+    # `rounding` is at least 4 σ. The direction holds the kernel's own noise, whose square then adds to the gain.
+    sigma = differences.rounding / 4
+    limit = float(np.divide(slope.doubt + _DEVIATIONS * sigma * slope.spread, abs(slope.value)))
+    limit += differences.bias + sigma**2
     if not limit < 1:
         return Verdict("pass")
     gain, name = float(got @ shifts) / slope.value - 1, differences.drawn.names[differences.place]

@@ -4,7 +4,7 @@ from opconform.checks import run_case
 from opconform.core.result import FAILING
 from support.in_process import Local, shipped_cases
 from support.other_rounding import VARIANTS, OtherRounding
-from support.tiled import STYLES, Tiled
+from support.tiled import REALLY_WRONG, STYLES, Tiled
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2])
@@ -18,17 +18,15 @@ def test_correct_kernels_that_round_differently_pass(op, seed):
     assert {it.check for it in results if it.status == "pass"} == {"output", "gradient", "rejection"}
 
 
-# At the largest float, the log-sum-exp absorbs the logarithm of the sum, and this style gives 0 for log(1/19).
-REALLY_WRONG = {("log-softmax-minus-logsumexp", "edge.largest")}
-
-
 @pytest.mark.parametrize("op", sorted({style.op for style in STYLES.values()}))
 def test_tiled_kernels_pass_in_every_style(op):
     handles = [Local(Tiled(name), name) for name, style in STYLES.items() if style.op == op]
     cases = [case for case in shipped_cases(op) if not case.raises and case.elements < 100_000]
     # One case in three of those across tiles, each of which costs as much as many others.
     cases = [case for place, case in enumerate(cases) if "tiles" not in case.name or place % 3 == 0]
-    results = [(case, result) for case in cases for result in run_case(case, 1, handles)]
-    alarms = [it for case, it in results if it.status in FAILING and (it.backend, case.name) not in REALLY_WRONG]
+    results = [result for case in cases for result in run_case(case, 1, handles)]
+    alarms = [
+        it for it in results if it.status in FAILING and (it.backend, it.id.partition("[")[0]) not in REALLY_WRONG
+    ]
     assert [(it.id, it.backend, it.message) for it in alarms] == []
-    assert {it.check for _, it in results if it.status == "pass"} == {"output", "gradient"}
+    assert {it.check for it in results if it.status == "pass"} == {"output", "gradient"}

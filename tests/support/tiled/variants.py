@@ -125,3 +125,7 @@ STYLES = {
     "reduce-mean-reciprocal": Style("reduce_mean", "a pairwise float32 sum times the reciprocal of the count"),
     "rotary-rounded-products": Style("rotary_embedding", "each product is rounded to the dtype, as in Hugging Face"),
 }
+
+
+# At the largest float, the log-sum-exp absorbs the logarithm of the sum, and this style gives 0 for log(1/19).
+REALLY_WRONG = {("log-softmax-minus-logsumexp", "log_softmax/edge.largest")}
