@@ -22,7 +22,7 @@ known:
     reason: >-
       The maximum of the window [-inf, -inf] is given as -3.4028235e38, where the running maximum starts. The maximum
       of a window is one of its elements.
-  - case: ["max_pool/edge.nan[float32,*", "max_pool/edge.nan[float16,*"]
+  - case: ["max_pool/edge.nan[float32,*", "max_pool/edge.nan[float16,*", "global_max_pool/edge.nan[float32,1x3x3]"]
     when: {provider: cpu}
     kind: defect
     reason: >-
@@ -89,7 +89,13 @@ known:
     reason: >-
       Cropping [1, 2, 3, 4] to the region [0, 0.5] with size 4 returns it unchanged: roi is ignored on an axis that
       keeps its length. The standard's formula samples 0, 0.5, 1 and 1.5, which is [1, 1.5, 2, 2.5] in linear mode.
-  - case: ["resize/edge.same-lengths[*", "resize/edge.antialias-one-same-length[*"]
+  - case:
+      - "resize/edge.same-lengths[*"
+      - "resize/edge.antialias-one-same-length[*"
+      - "resize/edge.nearly-whole[*,1.3),mode=linear]"
+      - "resize/edge.nearly-whole[*,scales=(1,1,1.3,1.3),mode=cubic]"
+      - "resize/edge.nearly-whole[*,1.3),*,nearest_mode=floor]"
+      - "resize/edge.nearly-whole[*,1.3),*,nearest_mode=round_prefer_ceil]"
     when: {provider: cpu}
     kind: defect
     reason: >-
@@ -114,6 +120,8 @@ known:
       - "resize/edge.volume[*mode=cubic]"
       - "resize/edge.channels-last[*mode=cubic]"
       - "resize/edge.every-axis[*mode=cubic]"
+      - "resize/edge.nearly-whole[*,1x2x?,*mode=cubic]"
+      - "resize/edge.nearly-whole[*,1x?x?x?x?,*mode=cubic]"
     status: error
     when: {provider: cpu}
     kind: limitation
@@ -167,7 +175,10 @@ known:
     reason: >-
       A mask of shape [1, 2] for two queries and two keys is refused with "inconsistent q_sequence_length". The kernel
       needs the last two axes in full. The standard broadcasts the mask, and pads a short last axis with -inf.
-  - case: "attention/edge.scale-zero[*"
+  - case:
+      - "attention/edge.scale-zero[*"
+      - "attention/edge.scale-*,scale=0]"
+      - "attention/edge.scale-softcap[*"
     status: error
     when: {provider: cpu}
     kind: limitation

@@ -138,6 +138,16 @@ known:
       The same sliding sum in LRN, on data where its error shows only if a window of small values is drawn after
       larger ones.
 
+  - case: ["lrn/edge.tiles-*[float32,*", "lrn/edge.tiles-length-*[float16,*"]
+    check: output
+    intermittent: true
+    max_ratio: 100
+    when: {provider: cpu}
+    kind: defect
+    reason: >-
+      The same sliding sum in LRN, which carries the rounding of every earlier channel. It shows where a block of
+      small channels follows a block of large ones, as far as the scales drawn for them differ.
+
   - case:
       - "lrn/edge.rank[*"
       - "lrn/edge.window-even[*"

@@ -141,7 +141,7 @@ known:
       WGSL allows acos and asin an absolute error of 6.8e-5. Acos(0.5) gives 1.047151 for 1.047198, and Asin(0.5) gives
       0.523645 for 0.523599.
 
-  - case: ["atan/edge.*[float*", "tan/edge.tail[float16,*", "tan/edge.big[float16,*"]
+  - case: ["atan/edge.*[float*", "tan/edge.tail[float16,*", "tan/edge.big[float16,*", "tan/edge.tiles-rows[float16,*"]
     check: output
     when: {provider: webgpu}
     max_ratio: 70
@@ -244,6 +244,11 @@ known:
       - "acosh/edge.strided[float16,*"
       - "log1p/edge.small[float16,*"
       - "log1p/edge.any-size[float16,*"
+      - "sinh/edge.tiles-rows[float16,*"
+      - "tanh/edge.tiles-rows[float16,*"
+      - "asinh/edge.tiles-rows[float16,*"
+      - "atanh/edge.tiles-rows[float16,*"
+      - "acosh/edge.tiles-rows[float16,*"
     check: output
     when: {provider: webgpu}
     intermittent: true

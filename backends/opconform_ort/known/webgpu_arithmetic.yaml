@@ -136,6 +136,7 @@ known:
       - "erf/edge.small[*"
       - "erf/edge.any-size[*"
       - "erf/edge.subnormal[float16,*"
+      - "erf/edge.tiles-rows[float16,*"
     check: output
     when: {provider: webgpu}
     kind: defect
@@ -151,6 +152,7 @@ known:
       - "gelu/edge.small[float16,515]"
       - "gelu/edge.any-size[float16,515]"
       - "gelu/edge.strided[float16,2x3x5x7]"
+      - "gelu/edge.tiles-rows[float16,3x2051]"
     check: output
     when: {provider: webgpu}
     max_ratio: 1000
