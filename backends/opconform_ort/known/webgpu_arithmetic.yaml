@@ -9,6 +9,7 @@ known:
       - "reduce_l2/edge.subnormal[float16,*"
       - "reduce_l2/edge.all-small[float16,*"
       - "reduce_l2/edge.all-tiny[float16,*"
+      - "reduce_l2/edge.tiles-strided-length[float16,*"
     check: output
     when: {provider: webgpu}
     kind: defect
@@ -50,9 +51,13 @@ known:
       - "gemm/edge.long*[float16,*"
       - "einsum/edge.long*[float16,*"
       - "conv*/edge.long-*[float16,*"
+      - "mat_mul/edge.tiles-long-*[float16,*"
+      - "gemm/edge.tiles-long-*[float16,*"
+      - "einsum/edge.tiles-long-*[float16,*"
+      - "conv*/edge.tiles-long-*[float16,*"
     check: output
     when: {provider: webgpu}
-    max_ratio: 1000
+    max_ratio: 4000
     kind: defect
     reason: >-
       A float16 sum is kept in float16, and stops growing at 2048 times its terms. MatMul of 2050 ones by 2050 ones
@@ -64,10 +69,11 @@ known:
       - "reduce_l1/edge.*[float16,*"
       - "cum_sum/edge.*[float16,*"
       - "*average_pool/edge.*[float16,*"
-      - "reduce_sum_square/edge.all-tiny[float16,*"
-      - "reduce_sum_square/edge.all-small[float16,*"
+      - "reduce_sum_square/edge.*[float16,*"
       - "reduce_prod/edge.subnormal[float16,*"
       - "softmax/edge.any-size[float16,*"
+      - "softmax/edge.heavy-last[float16,*"
+      - "softmax/edge.tiles-masked[float16,*"
       - "mat_mul/edge.heavy-last[float16,*"
       - "gemm/edge.heavy-last[float16,*"
       - "einsum/edge.heavy-last[float16,*"
@@ -82,6 +88,50 @@ known:
       Every term and partial sum is rounded to float16, where the allowance is for an accumulator of float32. ReduceSum
       of [2048, 1, 1] gives 2048, and AveragePool of [2048, 1, 1, -2048] gives 0 for 0.5. ONNX names no accumulator.
 
+  - case:
+      - "cum_sum/edge.tiles-*[float16,*"
+      - "average_pool/edge.tiles-*[float16,*"
+      - "average_pool/edge.same[float16,*"
+      - "einsum/edge.tiles-equation-*[float16,*,equation=ij->i]"
+      - "einsum/edge.tiles-equation-*[float16,*,equation=ibj->jb]"
+    check: output
+    when: {provider: webgpu}
+    max_ratio: 2000
+    intermittent: true
+    kind: limitation
+    reason: >-
+      The same float16 partial sums, among so many results that some cancel almost to zero. Those keep the rounding of
+      the larger sums before them.
+
+  - case:
+      - "mat_mul/edge.*[float16,*"
+      - "gemm/edge.*[float16,*"
+      - "einsum/edge.*[float16,*"
+      - "conv/edge.*[float16,*"
+      - "conv_transpose/edge.*[float16,*"
+    check: output
+    when: {provider: webgpu}
+    max_ratio: 30
+    intermittent: true
+    kind: limitation
+    reason: >-
+      A sum of products is rounded to float16 after each term, so its noise grows with its length, and passes that of
+      a float32 accumulator at about 20 terms. MatMul, Gemm, Conv and ConvTranspose of [2048, 1, 1] with three ones give
+      2048, although float16 holds 2050. ONNX names no accumulator.
+
+  - case:
+      - "reduce_prod/edge.long-whole-*[float16,*"
+      - "reduce_prod/edge.tiles-*[float16,*"
+    check: output
+    when: {provider: webgpu}
+    max_ratio: 6
+    intermittent: true
+    kind: limitation
+    reason: >-
+      Every partial product is rounded to float16, and products of factors near 1 round down more often than up.
+      ReduceProd of 1,024 factors drawn between 0.99 and 1.01 is 5.6% too small on average. Pairwise products in
+      NumPy's float16 lose as much. ONNX names no accumulator.
+
   - case: "layer_normalization/edge.*[float16,*"
     check: output
     when: {provider: webgpu}
@@ -91,6 +141,25 @@ known:
     reason: >-
       LayerNormalization rounds the mean to float16 before it subtracts it. With epsilon 0, float16 [1, 1.001] gives
       [0, 2], not [-1, 1]. Under the default stash_type, that stage is documented to be computed in float32.
+
+  - case: ["layer_normalization/edge.tiles-*[float16,*", "layer_normalization/edge.heavy-last[float16,*"]
+    check: output
+    when: {provider: webgpu}
+    max_ratio: 300
+    intermittent: true
+    kind: defect
+    reason: The same rounded mean in LayerNormalization, among so many elements that some lie very near it.
+
+  - case:
+      - "conv_transpose/edge.tiles-width-*-2051[float16,*"
+      - "conv_transpose/edge.tiles-height-*-2051[float16,*"
+      - "conv_transpose/edge.tiles-length-*-2051[float16,*"
+    check: output
+    when: {provider: webgpu}
+    kind: defect
+    reason: >-
+      ConvTranspose of float16 keeps positions and lengths in float16, which skips whole numbers past 2048. With the
+      kernel [1], 2048 zeros and then a 1 give only zeros. That kernel copies its input, as it does in float32.
 
   # Formulas
   - case:
@@ -106,6 +175,18 @@ known:
     reason: >-
       The variance is taken as E[x²] − E[x]², which cancels: LayerNormalization and InstanceNormalization of [40000,
       40001, 40002, 40003] give NaN, not ±1.342 and ±0.447. The mean and the variance of 1.25 are exact in float32.
+
+  - case:
+      - "instance_normalization/edge.tiles-batch-*[float32,*"
+      - "instance_normalization/edge.tiles-channels-last-*[float32,*"
+    check: output
+    when: {provider: webgpu}
+    max_ratio: 100
+    intermittent: true
+    kind: defect
+    reason: >-
+      The same cancellation in InstanceNormalization, where it shows only if the few values drawn for a channel lie
+      close together. [1.9, 1.91, 1.92] gives ±1.1413 for ±1.1421.
 
   - case: "instance_normalization/edge.epsilon[*"
     check: output
@@ -125,6 +206,11 @@ known:
       - "reduce_log_sum_exp/edge.heavy-last[float16,*"
       - "reduce_log_sum_exp/edge.count[float16,*"
       - "reduce_log_sum_exp/edge.cancelling[float16,*"
+      - "reduce_log_sum_exp/edge.tiles-length-2051[float16,*"
+      - "reduce_log_sum_exp/edge.tiles-strided-length[float16,*"
+      - "reduce_log_sum_exp/edge.tiles-offsets[float16,*"
+      - "reduce_log_sum_exp/edge.tiles-peaks[float16,*"
+      - "reduce_log_sum_exp/edge.tiles-masked[float16,*"
     check: output
     when: {provider: webgpu}
     kind: defect

@@ -9,6 +9,7 @@ known:
       - "slice/edge.far-step[*,steps=(-*"
       - "slice/edge.axis[*,axes=(1),steps=(-2)]"
       - "slice/edge.axis[*,axes=(-1),steps=(-2)]"
+      - "slice/edge.tiles-rows-*,starts=(3),*,steps=(-1)]"
     check: output
     when: {provider: webgpu}
     kind: defect

@@ -209,6 +209,7 @@ known:
       - "conv/edge.depthwise-same-by-?x?x?x?x?[*"
       - "conv_transpose/edge.four-axes-*"
       - "conv_transpose/edge.*-by-?x?x?x?x?[*"
+      - "conv_transpose/edge.tiles-depth-*"
     check: output
     status: error
     when: {provider: webgpu}
