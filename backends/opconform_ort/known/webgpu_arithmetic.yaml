@@ -51,9 +51,12 @@ known:
       - "gemm/edge.long*[float16,*"
       - "einsum/edge.long*[float16,*"
       - "conv*/edge.long-*[float16,*"
-      - "mat_mul/edge.tiles-long-*[float16,*"
-      - "gemm/edge.tiles-long-*[float16,*"
-      - "einsum/edge.tiles-long-*[float16,*"
+      - "mat_mul/edge.tiles-long-k[float16,*"
+      - "mat_mul/edge.tiles-long-positive[float16,*"
+      - "gemm/edge.tiles-long-k[float16,*"
+      - "gemm/edge.tiles-long-positive[float16,*"
+      - "einsum/edge.tiles-long-k[float16,*"
+      - "einsum/edge.tiles-long-positive[float16,*"
       - "conv*/edge.tiles-long-*[float16,*"
     check: output
     when: {provider: webgpu}
@@ -115,9 +118,9 @@ known:
     intermittent: true
     kind: limitation
     reason: >-
-      A sum of products is rounded to float16 after each term, so its noise grows with its length, and passes that of
-      a float32 accumulator at about 20 terms. MatMul, Gemm, Conv and ConvTranspose of [2048, 1, 1] with three ones give
-      2048, although float16 holds 2050. ONNX names no accumulator.
+      A sum of products is kept in float16, so its noise grows with its length, and passes what is allowed at 10 to 20
+      terms. MatMul, Gemm, Conv and ConvTranspose of [2048, 1, 1] with three ones give 2048, although float16 holds 2050.
+      ONNX names no accumulator.
 
   - case:
       - "reduce_prod/edge.long-whole-*[float16,*"
@@ -210,7 +213,7 @@ known:
       - "reduce_log_sum_exp/edge.tiles-strided-length[float16,*"
       - "reduce_log_sum_exp/edge.tiles-offsets[float16,*"
       - "reduce_log_sum_exp/edge.tiles-peaks[float16,*"
-      - "reduce_log_sum_exp/edge.tiles-masked[float16,*"
+      - "reduce_log_sum_exp/edge.tiles-masked[float16,2x70001,*"
     check: output
     when: {provider: webgpu}
     kind: defect

@@ -243,6 +243,8 @@ known:
       - "resize/edge.volume[*mode=cubic]"
       - "resize/edge.channels-last[*mode=cubic]"
       - "resize/edge.every-axis[*mode=cubic]"
+      - "resize/edge.nearly-whole[*,1x2x?,*mode=cubic]"
+      - "resize/edge.nearly-whole[*,1x?x?x?x?,*mode=cubic]"
     check: output
     status: error
     when: {provider: webgpu}
