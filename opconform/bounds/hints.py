@@ -67,6 +67,13 @@ def accumulated(x: Any, terms: int) -> Any:
     return uncertain(x, by=np.nan_to_num(np.abs(x.value), posinf=0.0) * (roundings * x.precision.accumulator))
 
 
+def stored(x: Any) -> Any:
+    """x, which a kernel may keep in the dtype between two passes. In float16 it may be subnormal there."""
+    if not isinstance(x, Tracked) or x.precision.subnormal <= x.precision.tiny:
+        return x
+    return uncertain(x, by=np.fmin(np.abs(x.value), x.precision.subnormal / 2))
+
+
 def without_derivative(x: Any, where: Any) -> Any:
     """x, whose gradient is not judged at these elements: for a point at which the definition jumps."""
     if not isinstance(x, Tracked) or not np.any(where):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from opconform.bounds import Precision, Untraceable, constant, gradients, joined, track, uncertain
+from opconform.bounds import Precision, Untraceable, constant, gradients, joined, stored, track, uncertain
 
 SINGLE = Precision.of(["float32"])
 
@@ -146,3 +146,11 @@ def test_uncertain_widens_a_bound_by_what_it_is_told():
 def test_what_has_no_rule_says_so(escape):
     with pytest.raises(Untraceable):
         escape(track(np.eye(2), SINGLE))
+
+
+def test_a_stored_value_may_round_among_the_subnormals_of_float16():
+    x = np.array([2.5 * 2.0**-24, 0.0])
+    bound = stored(track(x, Precision.of(["float16"]))).bound
+    assert np.all(np.abs(x.astype(np.float16) - x) <= bound)
+    assert bound[1] == 0
+    assert not np.any(stored(track(x, SINGLE)).bound)

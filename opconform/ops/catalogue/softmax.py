@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from opconform.bounds import plain, uncertain_gradient
+from opconform.bounds import plain, stored, uncertain_gradient
 from opconform.core.dtypes import Array
 from opconform.ops.catalogue.reduction import exponentials
 from opconform.ops.decorator import operator
@@ -38,7 +38,7 @@ def minus_log_sum_exp(input: Tensor, *, axis: int, share: float = 1.0) -> Tensor
 def softmax(input: Tensor, *, axis: int = -1) -> Tensor:
     """The exponentials along an axis, scaled to sum to 1."""
     terms, _ = exponentials(input, (axis,))
-    return terms / np.sum(terms, axis, keepdims=True)
+    return stored(terms) / np.sum(terms, axis, keepdims=True)
 
 
 @operator(family=ALONG_AXIS, validate=axis_in_range, silent=beside_infinity, accuracy=Rounded(also=[minus_log_sum_exp]))
