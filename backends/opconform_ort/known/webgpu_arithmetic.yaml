@@ -29,6 +29,7 @@ known:
       - "cum_sum/edge.cancelling[float16,*"
       - "*average_pool/edge.lowest[float16,*"
       - "*average_pool/edge.sum-overflows[float16,*"
+      - "global_average_pool/edge.count[float16,*"
       - "softmax/edge.count[float16,*"
       - "log_softmax/edge.count[float16,*"
       - "mat_mul/edge.terms-overflow[float16,*"
@@ -95,6 +96,7 @@ known:
       - "cum_sum/edge.tiles-*[float16,*"
       - "average_pool/edge.tiles-*[float16,*"
       - "average_pool/edge.same[float16,*"
+      - "global_average_pool/edge.shape[float16,*"
       - "einsum/edge.tiles-equation-*[float16,*,equation=ij->i]"
       - "einsum/edge.tiles-equation-*[float16,*,equation=ibj->jb]"
     check: output
