@@ -219,7 +219,12 @@ def _jumping_function(name: str, steps: float, slopes: Sequence[Slope], *argumen
 
 
 def _remainder_slopes(whole_part: np.ufunc) -> list[Slope]:
-    return [lambda a, b, y: 1, lambda a, b, y: -whole_part(a / b)]
+    def by_divisor(a: Any, b: Any, y: Any) -> Any:
+        slope = -whole_part(a / b)
+        # Where the quotient may round across a jump, its product with the cotangent rounds at the larger size.
+        return uncertain(slope, steps=1, of=slope.bound) if isinstance(slope, Tracked) else slope
+
+    return [lambda a, b, y: 1, by_divisor]
 
 
 RULES.update({name: partial(_jumping_function, name, 0, ()) for name in ("floor", "ceil", "trunc", "rint", "sign")})
