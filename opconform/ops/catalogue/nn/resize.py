@@ -24,7 +24,11 @@ def _along(it: Resampling, values: Array, rank: int) -> Array:
 
 
 def _interpolate(x: Tensor, it: Resampling) -> Tensor:
-    weights = uncertain(np.zeros_like(x, shape=it.weights.shape) + it.weights, by=it.weight_errors)
+    errors = it.weight_errors
+    weights = uncertain(np.zeros_like(x, shape=it.weights.shape) + it.weights, by=errors)
+    if it.attrs["mode"] == "linear" and it.stretch == 1:
+        # A kernel may round one weight to the dtype and get the other, however small, by taking that from 1.
+        weights = uncertain(weights, steps=0.5, of=(1 - it.weights) * ((it.weights != 0) & (errors > 0)))
     neighbours = np.take(np.moveaxis(x, it.axis, -1), it.neighbours, axis=-1)
     return np.moveaxis(np.sum(neighbours * weights, axis=-1), -1, it.axis)
 
