@@ -37,6 +37,14 @@ known:
       The derivative by a divisor keeps its square and the reciprocal of that in float16. The gradient of 300 / 300 by
       the divisor is 0, and should be -0.00333. That of 0.001 / 0.001 is -inf, and should be -1000.
 
+  - case: ["div/edge.tiles-*[float16*", "reciprocal/edge.tiles-*[float16*"]
+    check: gradient
+    intermittent: true
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      The same square, where a drawn divisor is small enough.
+
   - case: ["softsign/edge.largest[float16*", "softsign/edge.big[float16*", "softsign/edge.any-size[float16*"]
     check: gradient
     when: {device: cpu}

@@ -13,6 +13,14 @@ known:
       - "tile/edge.typical[*float16*"
       - "tile/edge.outer[*float16*"
       - "tile/edge.strided[*float16*"
+      - "add/edge.tiles-broadcast-*[*float16*"
+      - "sub/edge.tiles-broadcast-*[*float16*"
+      - "max/edge.tiles-broadcast-*[*float16*"
+      - "min/edge.tiles-broadcast-*[*float16*"
+      - "where/edge.tiles-broadcast-*[*float16*"
+      - "expand/edge.tiles-*[*float16*"
+      - "tile/edge.tiles-*[*float16*"
+      - "mul/edge.tiles-broadcast-*[*float16*"
     check: gradient
     intermittent: true
     when: {device: cpu}
@@ -27,6 +35,7 @@ known:
       - "clip/edge.big[*float16*"
       - "clip/edge.any-size[*float16*"
       - "clip/edge.strided[*float16*"
+      - "clip/edge.tiles-*[*float16*"
     check: gradient
     variant: ["wrt=*min*", "wrt=*max*"]
     intermittent: true

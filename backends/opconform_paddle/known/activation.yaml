@@ -162,6 +162,8 @@ known:
       - "softmax_cross_entropy_loss/edge.log-prob[*"
       - "softmax_cross_entropy_loss/edge.masked[*"
       - "softmax_cross_entropy_loss/edge.nan[float32,*"
+      - "log_softmax/edge.tiles-masked[*"
+      - "softmax/edge.tiles-masked[*"
     check: output
     when: {device: cpu}
     kind: defect
@@ -176,6 +178,7 @@ known:
       - "softmax/edge.big[float64,*"
       - "softmax_cross_entropy_loss/edge.big[float64,*"
       - "softmax_cross_entropy_loss/edge.log-prob[float64,*"
+      - "softmax/edge.tiles-masked[*"
     check: gradient
     when: {device: cpu}
     kind: defect

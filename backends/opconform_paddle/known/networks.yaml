@@ -13,13 +13,20 @@ known:
     reason: >-
       The same, where it shows in the output alone.
 
-  - case: "attention/edge.scale-zero[*"
+  - case: ["attention/edge.scale-zero[*", "attention/edge.scale-causal[*", "attention/edge.scale-mask-*"]
     check: [output, gradient]
     when: {device: cpu}
     kind: defect
     reason: >-
       A scale of 0 is taken for an absent one. With the query 1, keys [1, 2] and values [0, 1] the result is 0.731,
       where equal weights give 0.5.
+
+  - case: "attention/edge.scale-hidden-keys-*"
+    check: output
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      The same, where it shows in the output alone.
 
   - case: "attention/edge.causal-scores-very-low[*"
     check: output
@@ -36,6 +43,14 @@ known:
     reason: >-
       The vector loop of softmax replaces NaN, so a NaN in a key is lost: the softmax of a NaN and seven zeros is 0.125
       throughout. Every weight depends on that score.
+
+  - case: "attention/edge.tiles-leading-float-7x2051[*"
+    check: gradient
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      The same clamp as in softmax, of x - max to -64. A key masked with -inf keeps a weight of up to 1.6e-28, so its
+      mask has a gradient, which should be 0.
 
   - case:
       - "average_pool/edge.ceil-pads-begin[float32,2x3x8,kernel_shape=(4),strides=(2),pads=(1,0),ceil_mode=1,count_include_pad=1]"

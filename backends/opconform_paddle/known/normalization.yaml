@@ -48,7 +48,10 @@ known:
     reason: >-
       The same, where it shows in the gradient alone.
 
-  - case: ["group_normalization/edge.lines[*", "group_normalization/edge.tail[*"]
+  - case:
+      - "group_normalization/edge.lines[*"
+      - "group_normalization/edge.tail[*"
+      - "group_normalization/edge.tiles-negative[*"
     check: [output, gradient]
     intermittent: true
     when: {device: cpu}
@@ -64,6 +67,7 @@ known:
       - "group_normalization/edge.scales[float64,*"
       - "group_normalization/edge.small[*"
       - "group_normalization/edge.subnormal[*"
+      - "group_normalization/edge.tiles-*"
     check: gradient
     intermittent: true
     when: {device: cpu}
@@ -136,7 +140,10 @@ known:
       The gradient of paddle.std([1, 1]) is NaN. It has no derivative there, though the operator as a whole has one,
       thanks to its 1e-9.
 
-  - case: ["norm/edge.inf[float32,131x37,axis=0]", "norm/edge.inf[float32,37x131,axis=-1]"]
+  - case:
+      - "norm/edge.inf[float32,131x37,axis=0]"
+      - "norm/edge.inf[float32,37x131,axis=-1]"
+      - "norm/edge.tiles-masked[float32,*2051*"
     check: output
     when: {device: cpu}
     kind: defect

@@ -72,7 +72,10 @@ known:
       The sum of exponentials is rounded to float16 before its logarithm is taken. For 70,000 zeros, log_softmax is -inf
       and logsumexp is inf, though log(70,000) is 11.16.
 
-  - case: ["softmax/edge.any-size[float16,*axis=0]", "softmax/edge.big[float16,*axis=0]"]
+  - case:
+      - "softmax/edge.any-size[float16,*axis=0]"
+      - "softmax/edge.big[float16,*axis=0]"
+      - "softmax/edge.tiles-*[float16,*axis=0]"
     check: output
     max_ratio: 2
     intermittent: true

@@ -164,6 +164,8 @@ known:
       - "reciprocal/edge.tail[float16,*"
       - "tan/edge.quarter-turns[float16,*"
       - "tan/edge.many-turns[float16,*"
+      - "div/edge.tiles-*[float16*"
+      - "reciprocal/edge.tiles-*[float16,*"
     check: gradient
     intermittent: true
     when: {device: cpu, compile: "false"}

@@ -25,6 +25,18 @@ known:
       The losses are summed in the 16-bit dtype. In float16, those of [0, 2048, 1, 1] sum to 2048 and not 2050.
 
   - case:
+      - "negative_log_likelihood_loss/edge.long-weighted[bfloat16,*"
+      - "softmax_cross_entropy_loss/edge.long-weighted[bfloat16,*"
+    check: gradient
+    max_ratio: 4
+    intermittent: true
+    when: {device: cpu, compile: "false"}
+    kind: limitation
+    reason: >-
+      The total weight is summed in bfloat16. For samples that weigh 1, 256 and eight times 1, the gradient of the mean
+      by the second is -1, and should be -256 / 265.
+
+  - case:
       - "negative_log_likelihood_loss/edge.transposed[float32,*"
       - "negative_log_likelihood_loss/edge.channels_last[float32,*"
       - "negative_log_likelihood_loss/edge.transposed-input[float32,*"

@@ -50,6 +50,20 @@ known:
       is 512 in bfloat16 and not 4,096.
 
   - case:
+      - "layer_normalization/edge.tiles-affine-*[*float16,*"
+      - "layer_normalization/edge.tiles-lines-*[*float16,*"
+      - "layer_normalization/edge.tiles-long-rows[*float16,*"
+      - "layer_normalization/edge.tiles-model-width[*float16,*"
+      - "layer_normalization/edge.tiles-two-axes-*[*float16,*"
+    check: gradient
+    intermittent: true
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The same sum over the rows, on drawn data and in the weight's gradient too. For 4,096 rows of [0, 1] that is
+      [-512, 512] in bfloat16 on two threads, and should be [-4096, 4096].
+
+  - case:
       - "batch_normalization/edge.any-size[float16,*training_mode=1]"
       - "batch_normalization/edge.all-huge[float16,*training_mode=1]"
       - "batch_normalization/edge.big[float16,*training_mode=1]"
@@ -84,6 +98,15 @@ known:
     kind: defect
     reason: >-
       The same rounded norm, where that of drawn values leaves the normal range, or the gradient divides by it.
+
+  - case: "lp_normalization/edge.tiles-*[float16,*p=1]"
+    check: gradient
+    intermittent: true
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The backward formula keeps x / norm² in float16, where it underflows on a long line. For 4,096 twos with p=1 and
+      cotangents of 1 the gradient is 1.2e-4 throughout. It should be 0, since the outputs sum to 1.
 
   - case: ["batch_normalization/edge.narrow-spread[*", "instance_normalization/edge.narrow-spread[*"]
     check: output

@@ -14,6 +14,15 @@ known:
     reason: >-
       The same float16 product, where the data happens to take it out of range on the way.
 
+  - case: "reduce_prod/edge.tiles-*[*float16,*"
+    check: [output, gradient]
+    intermittent: true
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The running product is rounded to the 16-bit dtype at each factor, and factors near 1 round it to one side. In
+      bfloat16, two columns of 1.5 and 64 factors of 255/256 each give 1, and should give 1.168.
+
   - case:
       - "reduce_prod/edge.subnormal[float16,*"
       - "reduce_prod/edge.largest[float16,*"

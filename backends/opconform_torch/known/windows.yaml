@@ -16,6 +16,49 @@ known:
     reason: >-
       The same sum over the batch, which with two images shows only where their gradients cancel.
 
+  - case: ["conv/edge.tiles-batch-*[*float16,*", "conv_transpose/edge.tiles-batch-*[*float16,*"]
+    check: gradient
+    intermittent: true
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The same sum over the batch, on drawn data.
+
+  - case: "conv_transpose/edge.tiles-taps-*[*float16,*"
+    check: output
+    intermittent: true
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The taps of a transposed convolution are summed in the 16-bit dtype. In bfloat16, 512 ones with a kernel of 512
+      ones give 256 in the middle, where 512 products of 1 meet.
+
+  - case: "conv/edge.tiles-taps-*[*float16,*"
+    check: gradient
+    intermittent: true
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The same sum over the taps, in the gradient of a convolution's input.
+
+  - case: "conv_transpose/edge.tiles-*[*float16,*"
+    check: output
+    max_ratio: 2
+    intermittent: true
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The same sum over a few taps, which comes close to what rounding explains.
+
+  - case: "conv/edge.tiles-*x3x3*[*float16,*"
+    check: gradient
+    max_ratio: 2
+    intermittent: true
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The same sum over a few taps, in the gradient of a convolution's input.
+
   - case: ["lp_pool/edge.ceil[*", "lp_pool/edge.ceil-overhang[*"]
     check: [output, gradient]
     when: {device: cpu, compile: "false"}
@@ -31,7 +74,7 @@ known:
     reason: >-
       The powers are kept in float16. [300, 300] with p=2 gives inf and a gradient of 0, though 424 fits.
 
-  - case: "resize/edge.*same-length*[*mode=linear]"
+  - case: ["resize/edge.*same-length*[*mode=linear]", "resize/edge.nearly-whole[*1.3),mode=linear]"]
     check: [output, gradient]
     when: {device: cpu, compile: "false"}
     kind: defect
@@ -39,10 +82,48 @@ known:
       Linear interpolation copies an axis whose length does not change, though scale_factor is documented to be used as
       given. [0, 1, 2, 3] at 1.2 comes back as it was, and should end in 2.417.
 
-  - case: "resize/edge.same-lengths[*mode=cubic]"
+  - case: ["resize/edge.same-lengths[*mode=cubic]", "resize/edge.nearly-whole[*1.3),mode=cubic]"]
     check: gradient
     when: {device: cpu, compile: "false"}
     kind: defect
     reason: >-
       Where no length changes, the bicubic backward kernel copies, and the forward kernel interpolates. [0, 1, 2, 3] at
       a scale of 1.2 ends in 2.513, whose gradient is given as [0, 0, 0, 1].
+
+  - case:
+      - "resize/edge.nearly-whole[*,scales=(1,1,2.25,2.25),mode=nearest,coordinate_transformation_mode=asymmetric,*"
+      - "resize/edge.nearly-whole[*,scales=(1,1,1,2.25),mode=nearest,coordinate_transformation_mode=asymmetric,*"
+      - "resize/edge.nearly-whole[*,scales=(1,1,1.3,1.3),mode=nearest,coordinate_transformation_mode=asymmetric,*"
+      - "resize/edge.nearly-whole[*,scales=(1,1,2.14,2.14),mode=nearest,coordinate_transformation_mode=asymmetric,*"
+    check: [output, gradient]
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      Where a length comes out doubled or unchanged, nearest resizing ignores scale_factor, which is documented to be
+      used as given. The image [[0, 1]] at 2.25 in width gives [0, 0, 1, 1]. Index 2 reads floor(2 / 2.25), so it should
+      be [0, 0, 0, 1], as it is in one dimension.
+
+  - case:
+      - "resize/edge.nearly-whole[*,scales=(1,1,2.25),mode=nearest,coordinate_transformation_mode=asymmetric,*"
+      - "resize/edge.nearly-whole[*,scales=(1,1,1.3),mode=nearest,coordinate_transformation_mode=asymmetric,*"
+      - "resize/edge.nearly-whole[*,scales=(1,1,2.14),mode=nearest,coordinate_transformation_mode=asymmetric,*"
+      - "resize/edge.nearly-whole[*,scales=(1,1,2.25,2.25,2.25),mode=nearest,coordinate_transformation_mode=asymmetric,*"
+      - "resize/edge.nearly-whole[*,scales=(1,1,1,1,2.25),mode=nearest,coordinate_transformation_mode=asymmetric,*"
+      - "resize/edge.nearly-whole[*,scales=(1,1,1.3,1.3,1.3),mode=nearest,coordinate_transformation_mode=asymmetric,*"
+      - "resize/edge.nearly-whole[*,scales=(1,1,2.14,2.14,2.14),mode=nearest,coordinate_transformation_mode=asymmetric,*"
+    check: gradient
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      In one and three dimensions only the backward kernel of nearest resizing ignores scale_factor for a doubled or
+      unchanged length. [0, 1] at 2.25 gives [0, 0, 0, 1], and the gradient of its sum is [2, 2] and not [3, 1].
+
+  - case: "grid_sample/edge.tiles-channels-*[*float16,*"
+    check: gradient
+    intermittent: true
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The grid's gradient is summed over the channels in the 16-bit dtype. For 1,024 bfloat16 channels of [[0, 1], [0,
+      1]], sampled in the middle with align_corners, it is 128 along the width. Each channel adds 0.5, so it should be
+      512.
