@@ -67,6 +67,14 @@ def accumulated(x: Any, terms: int) -> Any:
     return uncertain(x, by=np.nan_to_num(np.abs(x.value), posinf=0.0) * (roundings * x.precision.accumulator))
 
 
+def of_repeated_terms(total: Any, index: Array) -> Any:
+    """The sum of the entries of a table at these indices. A running sum rounds each use of an entry the same way."""
+    if not (isinstance(total, Tracked) and total.precision.statistical):
+        return total
+    uses = np.unique(index, return_counts=True)[1]
+    return accumulated(total, int(np.sum(uses * (uses - 1))))
+
+
 def without_derivative(x: Any, where: Any) -> Any:
     """x, whose gradient is not judged at these elements: for a point at which the definition jumps."""
     if not isinstance(x, Tracked) or not np.any(where):

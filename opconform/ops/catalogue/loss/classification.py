@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from opconform.bounds import of_repeated_terms
 from opconform.core.case import Source
 from opconform.core.dtypes import Array, float_format
 from opconform.ops.catalogue.softmax import beside_infinity, log_softmax, minus_log_sum_exp
@@ -79,7 +80,9 @@ def negative_log_likelihood_loss(
         return losses
     if reduction == "sum":
         return np.sum(losses)
-    return np.sum(losses) / (int(counts.sum()) if weight is None else np.sum(weight[classes[counts]]))
+    if weight is None:
+        return np.sum(losses) / int(counts.sum())
+    return np.sum(losses) / of_repeated_terms(np.sum(weight[classes[counts]]), classes[counts])
 
 
 def _open_beside_infinity(
