@@ -36,3 +36,13 @@ known:
     reason: >-
       Each exponential is rounded to float16 before it is divided, so a subnormal result is rounded twice. The softmax
       of [0, -0.3, -16.85] ends in 6e-8, though 2.78e-8 is nearer to 0.
+
+  - case: "softmax/edge.tiles-*[float16,*"
+    check: output
+    max_ratio: 2
+    intermittent: true
+    when: {device: cpu}
+    kind: limitation
+    reason: >-
+      Each exponential is stored in float16 before it is divided, so a subnormal result is rounded twice. The softmax of
+      [0, -0.3, -16.85] ends in 6e-8, though 2.78e-8 is nearer to 0.

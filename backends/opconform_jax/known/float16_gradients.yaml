@@ -71,7 +71,7 @@ known:
       though -44,700 fits, and that of celu(-26) with alpha -2.5 is inf for 32,860. With a cotangent of 0.5, that of
       tan(1.574) is inf for 42,700; with 0.25, that of 0.01 ** -1.5 by its base is -inf for -37,500.
 
-  - case: ["softmax/edge.tail[float16,3x1027,*", "softmax/edge.long[float16,*"]
+  - case: ["softmax/edge.tail[float16,3x1027,*", "softmax/edge.long[float16,*", "softmax/edge.tiles-*[float16,*"]
     check: gradient
     intermittent: true
     when: {device: cpu}

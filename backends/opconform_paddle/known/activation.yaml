@@ -161,7 +161,7 @@ known:
       - "softmax_cross_entropy_loss/edge.big[*"
       - "softmax_cross_entropy_loss/edge.log-prob[*"
       - "softmax_cross_entropy_loss/edge.masked[*"
-      - "softmax_cross_entropy_loss/edge.nan[float32,*"
+      - "softmax_cross_entropy_loss/edge.nan[float32,7x19,*"
       - "log_softmax/edge.tiles-masked[*"
       - "softmax/edge.tiles-masked[*"
     check: output
@@ -179,6 +179,7 @@ known:
       - "softmax_cross_entropy_loss/edge.big[float64,*"
       - "softmax_cross_entropy_loss/edge.log-prob[float64,*"
       - "softmax/edge.tiles-masked[*"
+      - "softmax_cross_entropy_loss/edge.tiles-vocabulary-masked[*"
     check: gradient
     when: {device: cpu}
     kind: defect

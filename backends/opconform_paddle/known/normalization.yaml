@@ -68,6 +68,7 @@ known:
       - "group_normalization/edge.small[*"
       - "group_normalization/edge.subnormal[*"
       - "group_normalization/edge.tiles-*"
+      - "group_normalization/edge.groups[*"
     check: gradient
     intermittent: true
     when: {device: cpu}

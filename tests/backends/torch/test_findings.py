@@ -46,6 +46,21 @@ def test_a_real_defect_is_found(release_2_13, op, dtype, check, draft):
 
 
 @pytest.mark.parametrize(
+    ("op", "start", "checks"),
+    [
+        ("attention", "few-keys-4-nan-q[float32,", {"output"}),
+        ("attention", "scale-causal[float32,", {"output", "gradient"}),
+        ("resize", "nearly-whole[float32,1x1x1x2,scales=(1,1,1,2.25),mode=nearest,", {"output", "gradient"}),
+        ("resize", "nearly-whole[float32,1x2x2,scales=(1,1,2.25),mode=nearest,", {"gradient"}),
+    ],
+)
+def test_a_defect_fails_only_the_checks_that_it_touches(release_2_13, op, start, checks):
+    cases = [case for case in shipped_cases(op) if case.id.startswith(f"{op}/edge.{start}")]
+    results = [result for case in cases for result in run_case(case, 0, [Local(TorchBackend())])]
+    assert {it.check for it in results if it.status == "fail"} == checks
+
+
+@pytest.mark.parametrize(
     ("op", "name"), [("scatter_nd", "mul-narrow-by-6x1"), ("einsum", "sum-then-product"), ("lrn", "volume-transposed")]
 )
 def test_a_valid_input_that_it_refuses_is_found(release_2_13, op, name):
