@@ -52,6 +52,14 @@ known:
       The maximum is subtracted even if it is infinite. logsumexp is NaN for [inf, 1] and for [-inf, -inf], where the
       logarithms of the sums are inf and -inf.
 
+  - case: ["reduce_log_sum_exp/edge.masked[*", "reduce_log_sum_exp/edge.tiles-masked[*"]
+    check: gradient
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      The same floor as in exp, whose vector loop never gives 0. In the logsumexp of 0 and seven -inf, each -inf has a
+      gradient of 2.9e-39 in float32, though it adds nothing to the sum.
+
   - case:
       - "reduce_max/edge.unordered[float32,2x3x2x3x2x3,axes=(-2,0,-4),keepdims=0]"
       - "reduce_min/edge.unordered[float32,2x3x2x3x2x3,axes=(-2,0,-4),keepdims=0]"

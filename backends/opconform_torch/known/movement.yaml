@@ -51,3 +51,12 @@ known:
     reason: >-
       index_reduce with "prod" fails an internal assertion on 16-bit slices of one element, from the second index on.
       float16 [[1]] with the indices [0, 0] and the factors [[1], [1]] raises, where float32 gives [[1]].
+
+  - case: "scatter_elements/edge.tiles-mul-*[float16,*"
+    check: gradient
+    intermittent: true
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The gradient of scatter_reduce with "prod" is the stored product divided by each update, so it is lost where that
+      product underflows. For 1e-4 times 1e-4 in float16 it is 0, and should be 1e-4.

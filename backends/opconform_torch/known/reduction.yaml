@@ -14,7 +14,10 @@ known:
     reason: >-
       The same float16 product, where the data happens to take it out of range on the way.
 
-  - case: "reduce_prod/edge.tiles-*[*float16,*"
+  - case:
+      - "reduce_prod/edge.tiles-*[*float16,*"
+      - "reduce_prod/edge.long*[*float16,*"
+      - "reduce_prod/edge.tail[*float16,*1027*"
     check: [output, gradient]
     intermittent: true
     when: {device: cpu, compile: "false"}

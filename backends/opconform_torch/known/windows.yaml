@@ -41,7 +41,7 @@ known:
     reason: >-
       The same sum over the taps, in the gradient of a convolution's input.
 
-  - case: "conv_transpose/edge.tiles-*[*float16,*"
+  - case: "conv_transpose/edge.*[*float16,*"
     check: output
     max_ratio: 2
     intermittent: true
@@ -50,7 +50,7 @@ known:
     reason: >-
       The same sum over a few taps, which comes close to what rounding explains.
 
-  - case: "conv/edge.tiles-*x3x3*[*float16,*"
+  - case: "conv/edge.*x3x3*[*float16,*"
     check: gradient
     max_ratio: 2
     intermittent: true
