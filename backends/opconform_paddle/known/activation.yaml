@@ -180,6 +180,7 @@ known:
       - "softmax_cross_entropy_loss/edge.log-prob[float64,*"
       - "softmax/edge.tiles-masked[*"
       - "softmax_cross_entropy_loss/edge.tiles-vocabulary-masked[*"
+      - "softmax/edge.masked[*"
     check: gradient
     when: {device: cpu}
     kind: defect

@@ -83,6 +83,7 @@ known:
       - "log_cum_sum_exp/edge.masked-far[*"
       - "log_cum_sum_exp/edge.masked[*"
       - "log_cum_sum_exp/edge.nan[*"
+      - "log_cum_sum_exp/edge.tiles-masked[*"
     check: output
     when: {device: cpu}
     kind: defect

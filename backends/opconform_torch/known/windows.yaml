@@ -59,7 +59,12 @@ known:
     reason: >-
       The same sum over a few taps, in the gradient of a convolution's input.
 
-  - case: ["lp_pool/edge.ceil[*", "lp_pool/edge.ceil-overhang[*"]
+  - case:
+      - "lp_pool/edge.ceil[*"
+      - "lp_pool/edge.ceil-overhang[*"
+      - "lp_pool/edge.tiles-length-72[*ceil_mode=1]"
+      - "lp_pool/edge.tiles-length-264[*ceil_mode=1]"
+      - "lp_pool/edge.tiles-length-1032[*ceil_mode=1]"
     check: [output, gradient]
     when: {device: cpu, compile: "false"}
     kind: defect
@@ -73,6 +78,14 @@ known:
     kind: defect
     reason: >-
       The powers are kept in float16. [300, 300] with p=2 gives inf and a gradient of 0, though 424 fits.
+
+  - case: "lp_pool/edge.tiles-window[float16,*"
+    check: [output, gradient]
+    intermittent: true
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The same overflow, where the drawn squares of a long window sum to more than 65,504.
 
   - case: ["resize/edge.*same-length*[*mode=linear]", "resize/edge.nearly-whole[*1.3),mode=linear]"]
     check: [output, gradient]
