@@ -44,6 +44,19 @@ known:
     reason: >-
       The same 16-bit sum, in the gradient of a limit, which is a broadcast scalar.
 
+  - case:
+      - "atan2/edge.tiles-broadcast-*[*float16*"
+      - "div/edge.tiles-broadcast-*[*float16*"
+      - "logaddexp/edge.tiles-broadcast-*[*float16*"
+      - "pow/edge.tiles-broadcast-*[*float16*"
+    check: gradient
+    max_ratio: 2
+    intermittent: true
+    when: {device: cpu}
+    kind: limitation
+    reason: >-
+      The same 16-bit sum, of terms whose own rounding hides most of its error.
+
   - case: "slice/edge.far-step[*steps=(9223372036854775807)]"
     check: output
     when: {device: cpu}

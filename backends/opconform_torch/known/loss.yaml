@@ -24,7 +24,9 @@ known:
     reason: >-
       The losses are summed in the 16-bit dtype. In float16, those of [0, 2048, 1, 1] sum to 2048 and not 2050.
 
-  - case: "softmax_cross_entropy_loss/edge.tiles-samples-*[*float16,*"
+  - case:
+      - "softmax_cross_entropy_loss/edge.tiles-samples-*[*float16,*"
+      - "softmax_cross_entropy_loss/edge.long-weighted[bfloat16,*"
     check: output
     max_ratio: 8
     intermittent: true
