@@ -15,7 +15,7 @@ _BLOCK_ELEMENTS = 2**16
 # The passes over one element take about as long as this many multiply-adds in BLAS.
 _WORK_PER_ELEMENT = 200
 # Inputs, expected values, allowances and noise, and the copies in a backend's process.
-_BYTES_PER_INPUT = 48
+_BYTES_PER_INPUT = 80
 # The steps of a reference and of its gradient, each with its error.
 _BYTES_PER_INTERMEDIATE = 64
 _INVALID = ValueError, TypeError, LookupError, ArithmeticError

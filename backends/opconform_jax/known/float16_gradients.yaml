@@ -37,6 +37,14 @@ known:
       The derivative by a divisor keeps its square and the reciprocal of that in float16. The gradient of 300 / 300 by
       the divisor is 0, and should be -0.00333. That of 0.001 / 0.001 is -inf, and should be -1000.
 
+  - case: ["div/edge.tiles-*[float16*", "reciprocal/edge.tiles-*[float16*"]
+    check: gradient
+    intermittent: true
+    when: {device: cpu}
+    kind: defect
+    reason: >-
+      The same square, where a drawn divisor is small enough.
+
   - case: ["softsign/edge.largest[float16*", "softsign/edge.big[float16*", "softsign/edge.any-size[float16*"]
     check: gradient
     when: {device: cpu}
@@ -63,7 +71,7 @@ known:
       though -44,700 fits, and that of celu(-26) with alpha -2.5 is inf for 32,860. With a cotangent of 0.5, that of
       tan(1.574) is inf for 42,700; with 0.25, that of 0.01 ** -1.5 by its base is -inf for -37,500.
 
-  - case: ["softmax/edge.tail[float16,3x1027,*", "softmax/edge.long[float16,*"]
+  - case: ["softmax/edge.tail[float16,3x1027,*", "softmax/edge.long[float16,*", "softmax/edge.tiles-*[float16,*"]
     check: gradient
     intermittent: true
     when: {device: cpu}

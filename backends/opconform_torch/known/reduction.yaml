@@ -15,6 +15,18 @@ known:
       The same float16 product, where the data happens to take it out of range on the way.
 
   - case:
+      - "reduce_prod/edge.tiles-*[*float16,*"
+      - "reduce_prod/edge.long*[*float16,*"
+      - "reduce_prod/edge.tail[*float16,*1027*"
+    check: [output, gradient]
+    intermittent: true
+    when: {device: cpu, compile: "false"}
+    kind: defect
+    reason: >-
+      The running product is rounded to the 16-bit dtype at each factor, and factors near 1 round it to one side. In
+      bfloat16, two columns of 1.5 and 64 factors of 255/256 each give 1, and should give 1.168.
+
+  - case:
       - "reduce_prod/edge.subnormal[float16,*"
       - "reduce_prod/edge.largest[float16,*"
       - "reduce_prod/edge.small[float16,*"

@@ -287,8 +287,8 @@ def test_gradients_that_released_runtimes_get_wrong(row):
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
 def test_either_slope_is_right_at_a_kink(dtype):
-    answers = ([slope] * 50 for slope in (0, 0.5, 1, 1.1, -0.1))
-    assert statuses("gradient", "relu", dtype, [[0] * 50], {}, *answers) == ["pass"] * 3 + ["fail"] * 2
+    answers = ([slope] * 49 + [1] for slope in (0, 0.5, 1, 1.1, -0.1))
+    assert statuses("gradient", "relu", dtype, [[0] * 49 + [1]], {}, *answers) == ["pass"] * 3 + ["fail"] * 2
 
 
 def test_a_constant_power_of_zero_has_no_slope():

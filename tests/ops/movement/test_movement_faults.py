@@ -131,7 +131,8 @@ def test_a_gather_gradient_may_be_added_up_in_its_dtype(dtype):
         np.add.at(gradient, (*[slice(None)] * (axis % x.ndim), indices), cotangent)
         return gradient
 
-    assert {result.status for result in results("gather", Altered(unchanged, in_place), dtype)} == {"pass"}
+    # Where hundreds of cotangents meet in bfloat16, that leaves so little to judge that the check is a skip.
+    assert {result.status for result in results("gather", Altered(unchanged, in_place), dtype)} - {"skip"} == {"pass"}
 
 
 def generator(seed):

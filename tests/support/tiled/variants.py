@@ -127,5 +127,10 @@ STYLES = {
 }
 
 
-# At the largest float, the log-sum-exp absorbs the logarithm of the sum, and this style gives 0 for log(1/19).
-REALLY_WRONG = {("log-softmax-minus-logsumexp", "log_softmax/edge.largest")}
+# Where a style really goes wrong, on extreme values.
+REALLY_WRONG = {
+    # At the largest float, the log-sum-exp absorbs the logarithm of the sum, which gives 0 for log(1/19).
+    ("log-softmax-minus-logsumexp", "log_softmax/edge.largest"),
+    # The squared difference of two elements overflows, although their squared distances from the mean do not.
+    ("layer-norm-welford", "layer_normalization/edge.any-size"),
+}
