@@ -46,7 +46,8 @@ def with_second_call(drawn: DrawnCase, attempt: Attempt, otherwise: str = "") ->
         return verdict
     if second.status not in FAILING:
         verdict.worst_ratio = max(verdict.worst_ratio or 0.0, second.worst_ratio or 0.0)
-        verdict.sensitivity = min(filter(None, (verdict.sensitivity, second.sensitivity)), default=None)
+        if second.status == "pass":
+            verdict.sensitivity = min(filter(None, (verdict.sensitivity, second.sensitivity)), default=None)
         return verdict
     second.notes = tuple(second_reply.notes)
     second.message = f"on a second call, with other data of the same shapes{otherwise}: {second.message}"

@@ -10,8 +10,8 @@ from opconform.core.numerics import Numerics
 from opconform.expected.drawn_case import DrawnCase
 
 _DRAWN = ("uniform", "normal", "magnitudes", "file")
-# Below this, a worst-case bound is as sharp as noise. Above the other, it is no sharper and costs as much again.
-_FEWEST_FOR_NOISE, _MOST_FOR_BOTH = 32, 2**12
+# On fewer elements, a worst-case bound is sharp enough. On more than the most, it adds nothing to noise but its cost.
+_FEWEST_FOR_NOISE_IN_16_BITS, _FEWEST_FOR_NOISE, _MOST_FOR_BOTH = 32, 256, 2**12
 # Data with fewer than about 16 different values rounds too much alike.
 _MOST_REPEATS = 1 / 16
 _ORDINARY_SIZES = 1e-30, 1e30
@@ -40,7 +40,8 @@ def chance_of_repeats(drawn: DrawnCase) -> float | None:
     floats = [
         (spec, x) for spec, x in zip(drawn.case.inputs, drawn.inputs, strict=True) if spec and spec.dtype in FLOATS
     ]
-    if not floats or drawn.case.elements < _FEWEST_FOR_NOISE or not _is_drawn(floats[0][0].source):
+    fewest = _FEWEST_FOR_NOISE_IN_16_BITS if drawn.precision(Numerics()).bits < 16 else _FEWEST_FOR_NOISE
+    if not floats or drawn.case.elements < fewest or not _is_drawn(floats[0][0].source):
         return None
     largest = max(x.size for _, x in floats)
     if not all(_rounds_at_random(spec, x, is_minor=x.ndim <= 1 and x.size < largest) for spec, x in floats):
