@@ -89,11 +89,11 @@ def without_derivative(x: Any, where: Any) -> Any:
     return x.detached().derived_from([(x, lambda cotangent: uncertain(cotangent, by=np.where(where, np.inf, 0.0)))])
 
 
-def uncertain_gradient(x: Any, steps: Any) -> Any:
-    """x, whose gradient a correct backward kernel may have wrong by `steps` more roundings."""
+def uncertain_gradient(x: Any, steps: Any = 0.0, *, by: float = 0.0) -> Any:
+    """x, whose gradient a correct backward kernel may have wrong by `steps` more roundings, and by `by`."""
     if not isinstance(x, Tracked):
         return x
-    return x.detached().derived_from([(x, lambda cotangent: uncertain(cotangent, steps=steps))])
+    return x.detached().derived_from([(x, lambda cotangent: uncertain(cotangent, steps=steps, by=by))])
 
 
 def cancelling(y: Any, x: Callable[[], Any]) -> Any:

@@ -89,6 +89,13 @@ def test_a_slip_shows_on_ordinary_data_in_bfloat16(fault, inputs, attrs):
     assert [it.status for it in found if it.check == check] == ["fail"]
 
 
+@pytest.mark.parametrize("style", ["attention-eager", "attention-flash"])
+@pytest.mark.parametrize(("mean", "spread"), [(2, 1), (0, 3)], ids=["shared errors", "subnormal gradients"])
+def test_attention_passes_where_its_errors_are_least_like_noise(style, mean, spread):
+    case = layer("attention", "float16", {name: (it[0], mean, spread) for name, it in LAYERS["attention"].items()})
+    assert [it.status for it in run_case(case, 3, [Local(Tiled(style))])] == ["pass", "pass"]
+
+
 @pytest.mark.parametrize("mean", [0, 2])
 def test_tf32_passes_only_where_it_is_declared_even_if_it_cuts_its_operands_off(mean):
     class Cutting(NumpyBackend):

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from opconform.bounds import cancelling, plain, shifted, uncertain
+from opconform.bounds import cancelling, plain, shifted, uncertain, uncertain_gradient
 from opconform.core.case import Source
 from opconform.core.dtypes import FLOATS, Array, Shape, float_format
 from opconform.ops.attributes import DTypeName
@@ -220,8 +220,12 @@ def attention(
     """softmax(scale × q × kᵀ + bias) × v for each head, with masks, grouped queries and a cache of keys and values."""
     queries = _by_head(q, "q", setting)
     keys, values = _by_head(k, "k", setting, past_key), _by_head(v, "v", setting, past_value)
-    scaled, each_key = queries * _factor(queries, scale), _for_each_query_head(keys, queries.shape[1])
+    factor = _factor(queries, scale)
+    scaled, each_key = queries * factor, _for_each_query_head(keys, queries.shape[1])
     scores = scaled @ np.swapaxes(each_key, 2, 3)
+    if setting.dtype == "float16" and plain(factor):
+        # Eager code scales this gradient before its products, and many of the results are subnormal.
+        scores = uncertain_gradient(scores, by=float_format("float16").smallest_subnormal / 2 / float(plain(factor)))
     capped = softcap * np.tanh(scores / softcap) if softcap else scores
     bias = _bias(keys.shape[2], attn_mask, nonpad_kv_seqlen, setting)
     attended = ~np.isneginf(plain(bias))
